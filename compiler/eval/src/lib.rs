@@ -1,0 +1,1 @@
+//! Runs a typed flow program directly, as the standard for the compiler.

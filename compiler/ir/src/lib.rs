@@ -1,0 +1,1 @@
+//! A flow kernel as a graph of machine operations.

@@ -1,0 +1,1 @@
+//! Sources, diagnostics, types and the typed tree of the flow language.

@@ -1,0 +1,1 @@
+//! Lowers typed flow kernels to machine operations.

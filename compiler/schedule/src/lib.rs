@@ -1,0 +1,1 @@
+//! Modulo and communication scheduling of flow kernels.

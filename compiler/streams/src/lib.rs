@@ -1,0 +1,1 @@
+//! Compiles a flow program to code for the stream controller.

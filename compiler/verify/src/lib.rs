@@ -1,0 +1,1 @@
+//! Checks a kernel's microcode against its operation graph.

@@ -1,0 +1,1 @@
+//! Runs flow's Verilog in lockstep with its reference simulator.

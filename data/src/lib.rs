@@ -1,0 +1,1 @@
+//! Reads and writes the data files of flow programs.

@@ -1,0 +1,1 @@
+//! The hand-written Verilog modules of the flow processor.

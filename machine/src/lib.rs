@@ -1,0 +1,1 @@
+//! The description, operations and encodings of a flow processor.

@@ -1,0 +1,1 @@
+//! Generates the Verilog of a flow processor.

@@ -1,0 +1,1 @@
+//! Runs flow programs on every engine, directly or from rhai scenarios.

@@ -1,0 +1,1 @@
+//! The cycle-exact reference simulator of the flow processor.

@@ -1,0 +1,1 @@
+//! The Verilator and Icarus harnesses of flow.
