@@ -1,0 +1,59 @@
+//! What the caller of a kernel must provide, and what it may be told in return.
+
+use std::fmt;
+
+use flow_ir::Argument;
+use flow_lang::Span;
+use index_vec::IndexVec;
+
+/// How to call a kernel.
+///
+/// Every SRF address is in bytes, is the same in all lanes, and is a multiple of 8. No two of the areas may
+/// overlap, unless the kernel only reads both. The kernel writes every byte of each `out` record, and reads no
+/// byte outside the areas.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Convention {
+    /// The first is [`Word::Records`]. A parameter that the kernel ignores may have none.
+    pub arguments: IndexVec<Argument, Word>,
+    /// What every lane must hold at [`Word::Tables`]: a multiple of 8 bytes, or none.
+    pub tables: Vec<u8>,
+    /// The size of [`Word::Workspace`]: a multiple of 8, or 0.
+    pub workspace_bytes: u32,
+}
+
+/// What one argument is. Parameters are numbered as in [`flow_lang::Kernel::params`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Word {
+    /// The number of records in each lane, at least 1.
+    Records,
+    /// The address of the lane's records of an `in` or `out` parameter, side by side in C layout.
+    Stream { param: usize },
+    /// Bytes `4 * word..4 * word + 4` of a plain parameter, lowest first. Bytes past its end may be anything.
+    Plain { param: usize, word: usize },
+    /// The address of a copy of a plain parameter, in every lane.
+    PlainCopy { param: usize },
+    /// The address of a copy of [`Convention::tables`], in every lane.
+    Tables,
+    /// The address of room for the kernel's own use. It need hold nothing, and keeps nothing.
+    Workspace,
+}
+
+/// A place where a running kernel can fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FaultSite {
+    pub span: Span,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cause {
+    IndexOutOfRange { len: usize },
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Cause::IndexOutOfRange { len } => write!(f, "index out of range for an array of length {len}"),
+        }
+    }
+}
