@@ -6,12 +6,13 @@
 //! - `&&` and `||` are [`ExprKind::If`], `clamp` is `min` of `max`, `loop` and `..=` are plainer loops;
 //! - a scalar operand beside an array is wrapped in [`ExprKind::Repeat`], so operands have one shape.
 //!
+//! No stream changes while a view, or an operand of a statement on streams, is being evaluated.
 //! Operands are evaluated from left to right. An index out of range is a fault where it is evaluated.
 
 use index_vec::{IndexVec, define_index_type};
 use serde::{Deserialize, Serialize};
 
-use crate::{Interface, Parameter, SourceMap, Span, Type, Value};
+use crate::{Interface, Parameter, Scalar, SourceMap, Span, Type, Value};
 
 define_index_type! { pub struct FunctionId = u32; }
 define_index_type! { pub struct KernelId = u32; }
@@ -90,6 +91,8 @@ pub struct Kernel {
     pub name: String,
     pub span: Span,
     pub params: Vec<KernelParam>,
+    /// Every scalar of a `reduce` parameter that the body may update, by parameter and offset.
+    pub reductions: Vec<Reduction>,
     pub vars: Vars,
     pub body: Vec<Stmt>,
 }
@@ -98,6 +101,16 @@ pub struct Kernel {
 pub struct KernelParam {
     pub mode: Mode,
     pub var: VarId,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Reduction {
+    pub param: VarId,
+    /// In bytes, within the parameter.
+    pub offset: usize,
+    pub scalar: Scalar,
+    /// `Add` (which stands for `Sub` too), `And`, `Or`, `Xor`, `Min` or `Max`.
+    pub op: BinaryOp,
 }
 
 /// The entry program.
@@ -213,7 +226,8 @@ pub enum Argument {
     Push(StreamId),
     /// Every record updates this variable.
     ReduceValue(Place),
-    /// Record `i` updates element `i`.
+    /// Record `i` updates element `i`. Its floating-point updates are summed from -0.0, and that sum is added
+    /// to the element; records and parameters take their turns in order.
     ReduceView(View),
 }
 
@@ -322,6 +336,7 @@ pub enum BinaryOp {
 }
 
 impl BinaryOp {
+    #[inline]
     pub fn is_comparison(self) -> bool {
         matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
     }

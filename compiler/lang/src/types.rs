@@ -36,6 +36,7 @@ impl Scalar {
     }
 
     /// In bytes; also the alignment.
+    #[inline]
     pub fn size(self) -> usize {
         match self {
             Self::Bool | Self::I8 | Self::U8 => 1,
@@ -45,24 +46,29 @@ impl Scalar {
         }
     }
 
+    #[inline]
     pub fn bits(self) -> u32 {
         self.size() as u32 * 8
     }
 
+    #[inline]
     pub fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
     }
 
+    #[inline]
     pub fn is_integer(self) -> bool {
         self != Self::Bool && !self.is_float()
     }
 
     /// Whether this is a signed integer.
+    #[inline]
     pub fn is_signed(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
 
     /// The least and the greatest value of an integer type.
+    #[inline]
     pub fn bounds(self) -> (i128, i128) {
         let count = 1 << self.bits();
         if self.is_signed() { (-count / 2, count / 2 - 1) } else { (0, count - 1) }

@@ -1,0 +1,93 @@
+//! Blocks and statements.
+
+use flow_lang::Diagnostic;
+
+use super::{
+    ast::*,
+    lexer::{COMPARISON, Token, binary_operator},
+    parser::{Parsed, Parser},
+};
+
+impl Parser<'_> {
+    pub fn block(&mut self) -> Parsed<Block> {
+        let open = self.span();
+        self.require("{")?;
+        self.nested(true, |this| {
+            let mut stmts = vec![];
+            while !this.eat("}") {
+                if this.token() == Token::End || this.at_outer_item() {
+                    let error = Diagnostic::error("syntax", "this block is never closed").label(open, "");
+                    return Err(this.report(error.label(this.span(), "expected `}` before this")));
+                }
+                let (start, span) = (this.position, this.span());
+                if !this.eat(";") {
+                    match this.statement() {
+                        Ok(kind) => stmts.push(Stmt { kind, span: span.to(this.last_span()) }),
+                        Err(_) => this.recover(start),
+                    }
+                }
+            }
+            Ok(Block { stmts, span: open.to(this.last_span()) })
+        })
+    }
+
+    fn statement(&mut self) -> Parsed<StmtKind> {
+        let kind = if self.eat("let") {
+            return self.let_statement();
+        } else if self.eat("const") {
+            return self.constant().map(|(name, ty, value)| StmtKind::Const { name, ty, value });
+        } else if self.eat("for") {
+            return self.for_loop();
+        } else if self.eat("while") {
+            return Ok(StmtKind::While { condition: Some(self.head()?), body: self.block()? });
+        } else if self.ahead(1).1 == "{" && self.eat("loop") {
+            return Ok(StmtKind::While { condition: None, body: self.block()? });
+        } else if matches!(self.peek(), "if" | "{") {
+            return Ok(StmtKind::Expr { expr: self.primary()?, semicolon: self.eat(";") });
+        } else if self.eat("break") {
+            StmtKind::Break
+        } else if self.eat("continue") {
+            StmtKind::Continue
+        } else if self.eat("return") {
+            StmtKind::Return((!matches!(self.peek(), ";" | "}")).then(|| self.expr()).transpose()?)
+        } else {
+            self.assignment_or_expr()?
+        };
+        if self.peek() != "}" {
+            self.semicolon()?;
+        }
+        Ok(kind)
+    }
+
+    fn let_statement(&mut self) -> Parsed<StmtKind> {
+        let (mutable, name) = (self.eat("mut"), self.name("a name for the variable")?);
+        let ty = self.eat(":").then(|| self.ty()).transpose()?;
+        let value = self.eat("=").then(|| self.expr()).transpose()?;
+        self.semicolon()?;
+        Ok(StmtKind::Let { mutable, name, ty, value })
+    }
+
+    fn for_loop(&mut self) -> Parsed<StmtKind> {
+        let counter = self.name("a name for the counter")?;
+        self.require("in")?;
+        let start = self.head()?;
+        let inclusive = self.eat("..=");
+        if !inclusive && !self.eat("..") {
+            let error =
+                Diagnostic::error("syntax", "`for` counts through a range").label(start.span, "not a range");
+            return Err(self.report(error.help(format!("write `for {counter} in start..end`"))));
+        }
+        Ok(StmtKind::For { counter, start, end: self.head()?, inclusive, body: self.block()? })
+    }
+
+    fn assignment_or_expr(&mut self) -> Parsed<StmtKind> {
+        let expr = self.expr()?;
+        let op = match self.peek().strip_suffix('=').map(|symbol| (symbol, binary_operator(symbol))) {
+            Some(("", _)) => None,
+            Some((_, Some((op, rank)))) if rank > COMPARISON => Some(op),
+            _ => return Ok(StmtKind::Expr { expr, semicolon: self.peek() != "}" }),
+        };
+        self.bump();
+        Ok(StmtKind::Assign { target: expr, op, value: self.expr()? })
+    }
+}
