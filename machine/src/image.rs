@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Machine;
-use crate::microcode::{Instruction, Layout};
+use crate::microcode::{EncodingError, Instruction, Layout};
 
 pub const MAGIC: u32 = u32::from_le_bytes(*b"FLOW");
 pub const VERSION: u32 = 1;
@@ -71,7 +71,7 @@ pub enum ImageError {
     NotAnImage,
     #[error("it has format version {0}, and this flow reads version {VERSION}")]
     Version(u32),
-    #[error("it has {found} bytes, but its header says {stated}")]
+    #[error("it has {found} bytes, where {stated} are expected")]
     Length { found: usize, stated: usize },
     #[error("it is damaged: its checksum does not match its contents")]
     Checksum,
@@ -82,7 +82,7 @@ pub enum ImageError {
     #[error("its controller code needs {need} bytes, and the machine has {have}")]
     ControllerSize { need: usize, have: u32 },
     #[error("instruction {index} of `{section}`: {cause}")]
-    Instruction { section: String, index: usize, cause: crate::microcode::EncodingError },
+    Instruction { section: String, index: usize, cause: EncodingError },
 }
 
 /// A header word of an image's bytes.
@@ -103,10 +103,14 @@ impl Section {
             Contents::Microcode(code) => code,
             Contents::Data(data) => return Ok(data.clone()),
         };
-        let rows = code.iter().enumerate().map(|(index, instruction)| {
-            let failed = |cause| ImageError::Instruction { section: self.name.clone(), index, cause };
-            layout.encode(machine, instruction).map_err(failed)
-        });
+        let failed = |index, cause| ImageError::Instruction { section: self.name.clone(), index, cause };
+        let room = machine.microcode_words as usize;
+        if code.len() > room {
+            return Err(failed(room, EncodingError("it lies past the end of the microcode store".into())));
+        }
+        let rows = code.iter().enumerate();
+        let rows =
+            rows.map(|(index, each)| layout.encode(machine, each).map_err(|cause| failed(index, cause)));
         Ok(transpose(&rows.collect::<Result<Vec<_>, _>>()?.concat(), layout.columns as usize, layout))
     }
 

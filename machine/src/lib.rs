@@ -9,6 +9,7 @@
 
 pub mod controller;
 mod description;
+mod hash;
 pub mod host;
 pub mod image;
 mod machine;

@@ -100,12 +100,6 @@ pub struct RegisterFile {
 }
 
 impl Machine {
-    /// Identifies the hardware: equal for machines that differ only in their own name.
-    pub fn hash(&self) -> u32 {
-        let unnamed = Machine { name: String::new(), ..self.clone() };
-        crc32fast::hash(format!("{unnamed:?}").as_bytes())
-    }
-
     pub fn has(&self, op: Op) -> bool {
         self.units_for(op).next().is_some()
     }

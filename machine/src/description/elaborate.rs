@@ -47,13 +47,16 @@ pub fn machine(name: &str, file: &MachineFile) -> Result<Machine, Invalid> {
             );
         }
         for number in 0..within(&format!("{key}.count"), entry.count.or(Some(1)), 0..=MAX_UNITS as u32)? {
+            if machine.units.len() == MAX_UNITS {
+                return invalid(key, format!("there are more units than the limit of {MAX_UNITS}"));
+            }
             let name = if entry.count.is_some() { format!("{family}{number}") } else { family.clone() };
             add_unit(&mut machine, &key, name, entry, central)?;
             families.push(family.as_str());
         }
     }
     check_unit_mix(&machine)?;
-    wiring::connect(&mut machine, &families, file.buses.as_ref(), central.is_some())?;
+    wiring::connect(&mut machine, &families, file)?;
     Ok(machine)
 }
 
@@ -137,7 +140,7 @@ fn check_input_names(key: &str, kind: UnitKind, entry: &UnitEntry) -> Result<(),
         [("files", &entry.files), ("immediates", &entry.immediates), ("scalars", &entry.scalars)]
     {
         if let Some(name) = names.iter().flatten().find(|&name| !known().contains(name.as_str())) {
-            return invalid(format!("{key}.{list}"), unknown("input to choose for", name, known()));
+            return invalid(format!("{key}.{list}"), unknown("configurable input", name, known()));
         }
     }
     Ok(())
@@ -154,12 +157,6 @@ fn input_bits(machine: &Machine, kind: UnitKind, input: &str) -> u32 {
 }
 
 fn check_unit_mix(machine: &Machine) -> Result<(), Invalid> {
-    if machine.units.len() > MAX_UNITS {
-        return invalid(
-            "units",
-            format!("{} units are more than the limit of {MAX_UNITS}", machine.units.len()),
-        );
-    }
     let rules = [
         (UnitKind::Alu, 1..=MAX_UNITS, "at least one"),
         (UnitKind::Srf, 1..=1, "exactly one"),
@@ -183,8 +180,9 @@ fn check_unit_mix(machine: &Machine) -> Result<(), Invalid> {
 
 fn within(key: &str, value: Option<u32>, range: RangeInclusive<u32>) -> Result<u32, Invalid> {
     match value {
-        None => invalid(key, "is missing; give it, or start from a preset with `base = \"default\"`"),
+        None => invalid(key, "it is missing; give it, or start from a preset with `base = \"default\"`"),
         Some(value) if range.contains(&value) => Ok(value),
+        Some(_) if range.start() == range.end() => invalid(key, format!("can only be {}", range.start())),
         Some(value) => invalid(key, format!("{value} is not from {} to {}", range.start(), range.end())),
     }
 }

@@ -21,6 +21,9 @@ pub struct MachineFile {
     #[serde(default)]
     pub units: BTreeMap<String, UnitEntry>,
     pub buses: Option<BTreeMap<String, BusEntry>>,
+    /// The buses are a base's, so they were laid for units that may have changed.
+    #[serde(skip)]
+    pub inherits_buses: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -62,6 +65,7 @@ impl MachineFile {
             scalars: self.scalars.or(base.scalars),
             central_registers: self.central_registers.or(base.central_registers),
             units,
+            inherits_buses: self.buses.is_none(),
             buses: self.buses.or(base.buses),
         }
     }

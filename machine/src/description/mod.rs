@@ -4,6 +4,8 @@ mod elaborate;
 mod file;
 mod wiring;
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use itertools::Itertools;
@@ -19,6 +21,8 @@ pub const PRESETS: [(&str, &str); 4] = [
     ("imagine", include_str!("../../presets/imagine.toml")),
     ("imagine-central", include_str!("../../presets/imagine-central.toml")),
 ];
+
+const MAX_FILE_BYTES: usize = 1 << 20;
 
 /// A machine that cannot be read or built. The text names the file, the place and the cause.
 #[derive(Debug, thiserror::Error)]
@@ -45,19 +49,24 @@ impl Machine {
         if path.extension().is_none() && !path.exists() {
             return Err(MachineError(unknown("machine", name_or_path, PRESETS.map(|(name, _)| name))));
         }
-        let text = std::fs::read_to_string(path)
+        let text = File::open(path)
+            .and_then(|file| std::io::read_to_string(file.take(MAX_FILE_BYTES as u64 + 1)))
             .map_err(|error| MachineError(format!("cannot read the machine file {name_or_path}: {error}")))?;
         Machine::parse(name_or_path, &text)
     }
 
     /// The machine that `text` describes. `origin` is its file's path, whose stem names it.
     pub fn parse(origin: &str, text: &str) -> Result<Machine, MachineError> {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let report = |offset: Option<usize>, cause: &str| {
-            let line = offset.map(|offset| format!(":{}", text[..offset].matches('\n').count() + 1));
-            MachineError(format!("{origin}{}: {cause}", line.unwrap_or_default()))
+            let place = offset.map(|offset| line_and_column(text, offset));
+            MachineError(format!("{origin}{}: {cause}", place.unwrap_or_default()))
         };
+        if text.len() > MAX_FILE_BYTES {
+            return Err(report(None, "a machine file has at most 1 MiB"));
+        }
         let file: MachineFile = toml::from_str(text)
-            .map_err(|error| report(error.span().map(|span| span.start), error.message()))?;
+            .map_err(|error| report(error.span().map(|span| span.start), &plain(error.message())))?;
         let name = Path::new(origin).file_stem().unwrap_or_default().to_string_lossy();
         with_base(file)
             .and_then(|file| elaborate::machine(&name, &file))
@@ -77,6 +86,13 @@ fn with_base(file: MachineFile) -> Result<MachineFile, Invalid> {
     Ok(file.over(with_base(toml::from_str(text).expect("presets are well-formed"))?))
 }
 
+/// As in `:3:14`.
+fn line_and_column(text: &str, offset: usize) -> String {
+    let before = &text[..text.floor_char_boundary(offset)];
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    format!(":{}:{}", before.matches('\n').count() + 1, line.chars().count() + 1)
+}
+
 /// Where the longest prefix of a dotted key stands in the text.
 fn offset_of(key: &str, text: &str) -> Option<usize> {
     let document = DeTable::parse(text).ok()?;
@@ -90,10 +106,27 @@ fn offset_of(key: &str, text: &str) -> Option<usize> {
     offset
 }
 
+/// A message of the TOML reader, in TOML's words rather than Rust's.
+fn plain(message: &str) -> String {
+    const WORDS: [(&str, &str); 10] = [
+        ("expected u32", "expected a whole number from 0 to 4294967295"),
+        ("struct UnitEntry", "a table"),
+        ("struct BusEntry", "a table"),
+        ("a map", "a table"),
+        ("a sequence", "a list"),
+        ("unknown field", "unknown key"),
+        ("missing field", "missing key"),
+        ("unknown variant", "unknown kind"),
+        ("wanted string or table", "expected a kind of unit, in quotes"),
+        ("string values must be quoted, expected literal string", "expected a value; text needs quotes"),
+    ];
+    WORDS.iter().fold(message.to_owned(), |message, (rust, toml)| message.replace(rust, toml))
+}
+
 fn unknown(what: &str, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let known = known.into_iter().map(|known| known.as_ref().to_owned()).collect_vec();
     let distance = |known: &&String| strsim::damerau_levenshtein(known, &name.to_lowercase());
-    match known.iter().min_by_key(distance).filter(|near| distance(near) <= name.len() / 3) {
+    match known.iter().min_by_key(distance).filter(|near| distance(near) <= name.len().min(24) / 3) {
         Some(near) => format!("there is no {what} `{name}`; did you mean `{near}`?"),
         None => format!("there is no {what} `{name}`; there are: {}", known.join(", ")),
     }

@@ -1,11 +1,9 @@
 //! Lays the buses between results and register files, and checks that every value can get everywhere.
 
-use std::collections::BTreeMap;
-
 use index_vec::IndexVec;
 use itertools::Itertools;
 
-use super::file::BusEntry;
+use super::file::MachineFile;
 use super::{Invalid, invalid, unknown};
 use crate::*;
 
@@ -18,28 +16,34 @@ struct Endpoint<Id> {
 }
 
 /// A result that no bus names gets a bus of its own to every file; a file that no bus names hears every bus.
+/// A base's buses adapt: they lose the ends that no longer exist, and a file that they cut off hears every bus.
 pub fn connect(
     machine: &mut Machine,
     families: &IndexVec<UnitId, &str>,
-    entries: Option<&BTreeMap<String, BusEntry>>,
-    central: bool,
+    description: &MachineFile,
 ) -> Result<(), Invalid> {
+    let (central, inherited) = (description.central_registers.is_some(), description.inherits_buses);
     let (results, files) = endpoints(machine, families);
     let mut heard: IndexVec<FileId, Vec<BusId>> = machine.files.iter().map(|_| Vec::new()).collect();
-    for (name, entry) in entries.filter(|_| !central).into_iter().flatten() {
+    for (name, entry) in description.buses.iter().flatten().filter(|_| !central) {
         let key = format!("buses.{name}");
         if !name.starts_with(|c: char| c.is_ascii_lowercase())
+            || name.len() > 16
             || !name.bytes().all(|c| c.is_ascii_alphanumeric())
         {
-            return invalid(key, "a bus's name is a small letter, then letters and digits");
+            return invalid(key, "a bus's name is a small letter, then up to 15 letters and digits");
         }
         if machine.buses.len() == MAX_BUSES {
             return invalid(key, format!("there are more buses than the limit of {MAX_BUSES}"));
         }
-        let drivers = select(&format!("{key}.from"), "result", &entry.from, &results)?;
-        let bus = machine.buses.push(Bus { name: name.clone(), drivers });
-        for file in select(&format!("{key}.to"), "register file", &entry.to, &files)? {
-            heard[file].push(bus);
+        if !inherited {
+            check_names(&format!("{key}.from"), "result", &entry.from, &results)?;
+            check_names(&format!("{key}.to"), "register file", &entry.to, &files)?;
+        }
+        let (drivers, listeners) = (select(&entry.from, &results), select(&entry.to, &files));
+        if !drivers.is_empty() && !listeners.is_empty() {
+            let bus = machine.buses.push(Bus { name: name.clone(), drivers });
+            listeners.into_iter().for_each(|file| heard[file].push(bus));
         }
     }
     let named = machine.buses.indices().collect_vec();
@@ -64,7 +68,14 @@ pub fn connect(
         };
         machine.files[file].ports = ports.into_iter().map(|port| machine.ports.push(port)).collect();
     }
-    check_reach(machine)
+    while let Some((result, file)) = missing_route(machine) {
+        if !inherited {
+            let (from, to) = (&machine.results[result].name, &machine.files[file].name);
+            return invalid("buses", format!("no route leads from `{from}` to `{to}`, even through copies"));
+        }
+        machine.ports[machine.files[file].ports[0]].buses = machine.buses.indices().collect();
+    }
+    Ok(())
 }
 
 fn endpoints(
@@ -92,31 +103,27 @@ fn endpoints(
     (results, files)
 }
 
-fn select<Id: Copy>(
-    key: &str,
-    what: &str,
-    names: &[String],
-    all: &[Endpoint<Id>],
-) -> Result<Vec<Id>, Invalid> {
-    if names.is_empty() {
-        return invalid(key, format!("names no {what}"));
+fn check_names<Id>(key: &str, what: &str, names: &[String], all: &[Endpoint<Id>]) -> Result<(), Invalid> {
+    match names.iter().find(|name| !all.iter().any(|endpoint| endpoint.names.contains(name))) {
+        Some(name) => {
+            let known = all.iter().flat_map(|endpoint| [1, 3].map(|form| &endpoint.names[form]));
+            invalid(key, unknown(what, name, known.unique()))
+        }
+        None if names.is_empty() => invalid(key, format!("names no {what}")),
+        None => Ok(()),
     }
-    if let Some(name) = names.iter().find(|name| !all.iter().any(|endpoint| endpoint.names.contains(name))) {
-        let cause = unknown(what, name, all.iter().map(|endpoint| &endpoint.names[3]));
-        return invalid(
-            key,
-            format!("{cause}\nAn empty `[buses]` table connects everything, in place of a base's buses."),
-        );
-    }
-    let chosen = all.iter().filter(|endpoint| names.iter().any(|name| endpoint.names.contains(name)));
-    Ok(chosen.map(|endpoint| endpoint.id).collect())
 }
 
-/// Every result must reach every file, directly or through `mov`s.
-fn check_reach(machine: &Machine) -> Result<(), Invalid> {
+fn select<Id: Copy>(names: &[String], all: &[Endpoint<Id>]) -> Vec<Id> {
+    let chosen = all.iter().filter(|endpoint| names.iter().any(|name| endpoint.names.contains(name)));
+    chosen.map(|endpoint| endpoint.id).collect()
+}
+
+/// A result that cannot reach some file, directly or through `mov`s.
+fn missing_route(machine: &Machine) -> Option<(ResultId, FileId)> {
     let reaches =
         |from: &[ResultId], file| from.iter().any(|&result| machine.routes(result, file).next().is_some());
-    for (start, result) in machine.results.iter_enumerated() {
+    machine.results.indices().find_map(|start| {
         let mut holders = vec![start];
         while let Some(mover) = machine.units_for(Op::Mov).map(|id| &machine.units[id]).find(|unit| {
             !holders.contains(&unit.results[0])
@@ -124,10 +131,6 @@ fn check_reach(machine: &Machine) -> Result<(), Invalid> {
         }) {
             holders.push(mover.results[0]);
         }
-        if let Some(file) = machine.files.indices().find(|&file| !reaches(&holders, file)) {
-            let (from, to) = (&result.name, &machine.files[file].name);
-            return invalid("buses", format!("no route leads from `{from}` to `{to}`, even through copies"));
-        }
-    }
-    Ok(())
+        Some((start, machine.files.indices().find(|&file| !reaches(&holders, file))?))
+    })
 }

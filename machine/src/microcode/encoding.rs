@@ -7,7 +7,7 @@ use crate::{Input, Unit};
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct EncodingError(String);
+pub struct EncodingError(pub(crate) String);
 
 type Result<T> = std::result::Result<T, EncodingError>;
 
@@ -20,7 +20,7 @@ struct Bits(Vec<u8>);
 impl Bits {
     fn put(&mut self, field: Field, value: impl Into<u32>, what: &str) -> Result<()> {
         let value = value.into();
-        require(value <= field.mask(), || format!("{what} is {value}, but {} at most", field.mask()))?;
+        require(value <= field.mask(), || format!("{what} is {value}, but can be {} at most", field.mask()))?;
         field.set(&mut self.0, value);
         Ok(())
     }
@@ -42,6 +42,7 @@ impl Bits {
 impl Layout {
     pub fn encode(&self, machine: &Machine, instruction: &Instruction) -> Result<Vec<u8>> {
         let mut bits = Bits(vec![0; self.bytes()]);
+        require(fits(instruction, machine), || "it is an instruction of another machine".into())?;
         self.encode_sequencer(instruction, &mut bits)?;
         for (id, issue) in instruction.issues.iter_enumerated() {
             if let Some(issue) = issue {
@@ -64,7 +65,7 @@ impl Layout {
             })?;
             bits.put_stage(self.buses[write.bus].stage, write.stage)?;
             bits.put(self.ports[id].enable, true, "the enable")?;
-            bits.put(self.ports[id].register, write.register, "the register")?;
+            bits.put(self.ports[id].register, write.register, "the register written")?;
         }
         Ok(bits.0)
     }
@@ -96,8 +97,10 @@ impl Layout {
         Ok(())
     }
 
-    /// `bytes` has the length of [`Layout::bytes`].
     pub fn decode(&self, machine: &Machine, bytes: &[u8]) -> Result<Instruction> {
+        require(bytes.len() == self.bytes(), || {
+            format!("an instruction has {} bytes, not {}", self.bytes(), bytes.len())
+        })?;
         let scalar = |field: Field| Scalar(field.get(bytes) as u8);
         let stage = |field: Field| (field.get(bytes) as u8).checked_sub(1);
         let unused = 32 - self.jump.bits;
@@ -151,6 +154,13 @@ impl Layout {
         })?;
         Ok(instruction)
     }
+}
+
+fn fits(instruction: &Instruction, machine: &Machine) -> bool {
+    let exists = |write: &Write| write.bus < machine.buses.len() && write.result < machine.results.len();
+    instruction.issues.len() == machine.units.len()
+        && instruction.writes.len() == machine.ports.len()
+        && instruction.writes.iter().flatten().all(exists)
 }
 
 fn encode_issue(unit: &Unit, fields: &UnitFields, issue: &Issue, bits: &mut Bits) -> Result<()> {
