@@ -1,11 +1,13 @@
 //! Compiles a flow program to a configuration image: the one entrance to the compiler's stages.
 
+mod kernels;
+
 use flow_ir::{LoopReport, Schedule};
 use flow_lang::{Diagnostic, Diagnostics, Program, Span};
-use flow_machine::host::FIRST_SITE;
 use flow_machine::{Image, Machine};
 pub use flow_streams::Level;
 pub use flow_streams::host::*;
+use flow_streams::{Site, StreamProgram};
 
 #[derive(Clone, Debug)]
 pub struct Compiled {
@@ -48,18 +50,64 @@ pub enum Error {
 }
 
 /// Compiles a program that the front end has checked.
-pub fn compile(program: Program, _machine: &Machine, _level: Level) -> Result<Compiled, Error> {
-    let error =
-        Diagnostic::error("unsupported", "programs are not supported yet").label(program.main.span, "");
-    Err(Diagnostics { sources: program.sources, errors: vec![error] }.into())
+pub fn compile(program: Program, machine: &Machine, level: Level) -> Result<Compiled, Error> {
+    let kernels = kernels::compile_all(&program, machine)?;
+    let StreamProgram { controller, sections, entries } =
+        flow_streams::compile(&program, &kernels, machine, level)
+            .map_err(|error| Diagnostics { sources: program.sources.clone(), errors: vec![error] })?;
+    let sites: Vec<_> = controller.sites.into_iter().chain(kernels::sites(&kernels)).collect();
+    let kernels: Vec<_> = kernels.into_iter().enumerate().map(CompiledKernel::new).collect();
+    let manifest = manifest(&program, &kernels, &entries, &sites);
+    let image = Image { controller: controller.words, sections, manifest: manifest.to_json() };
+    let bytes = image.to_bytes(machine).map_err(|error| Error::Internal(format!("the image: {error}")))?;
+    let controller_instructions = controller.spans.len();
+    let mut controller_spans = controller.spans;
+    controller_spans.resize(image.controller.len(), None);
+    let site_spans = sites.iter().map(|site| site.span).collect();
+    Ok(Compiled {
+        program,
+        image,
+        bytes,
+        manifest,
+        kernels,
+        controller_spans,
+        controller_instructions,
+        site_spans,
+    })
+}
+
+fn manifest(program: &Program, kernels: &[CompiledKernel], entries: &[u32], sites: &[Site]) -> Manifest {
+    let kernels = kernels.iter().zip(entries).map(|(kernel, &entry)| KernelEntry {
+        name: kernel.name.clone(),
+        section: kernel.section,
+        entry,
+        main_loop: kernel
+            .main_loop
+            .as_ref()
+            .map(|report| MainLoop { ii: report.ii, ii_bound: report.ii_bound }),
+    });
+    let sites = sites.iter().map(|site| SiteEntry {
+        code: site.code,
+        location: program.sources.locate(site.span).to_string(),
+        cause: site.cause.clone(),
+    });
+    Manifest { interface: program.main.interface(), kernels: kernels.collect(), sites: sites.collect() }
+}
+
+impl CompiledKernel {
+    fn new((section, kernel): (usize, flow_lower::CompiledKernel)) -> CompiledKernel {
+        let main_loop = kernel.schedule.loops.get(kernel.main_loop).cloned();
+        let flow_lower::CompiledKernel { graph, schedule, .. } = kernel;
+        CompiledKernel { name: graph.name.clone(), section, graph, schedule, main_loop }
+    }
 }
 
 impl Compiled {
     /// A run's fault as an error that points into the source.
     pub fn diagnose(&self, fault: &RunFault) -> Diagnostic {
         let error = Diagnostic::error("fault", &fault.cause);
-        match fault.code.checked_sub(FIRST_SITE).and_then(|site| self.site_spans.get(site as usize)) {
-            Some(&span) => error.label(span, ""),
+        match self.manifest.sites.iter().position(|site| site.code == fault.code) {
+            Some(site) => error.label(self.site_spans[site], ""),
             None => error,
         }
     }

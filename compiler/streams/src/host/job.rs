@@ -3,7 +3,7 @@
 use std::fmt;
 
 use flow_lang::{Mode, Parameter};
-use flow_machine::host::{FIRST_SITE, Fault};
+use flow_machine::host::Fault;
 
 use super::{BlockLayout, HeaderWord, Manifest, StreamWord};
 
@@ -201,7 +201,7 @@ impl Manifest {
     }
 
     fn explain(&self, code: u32, block: &[u8]) -> RunFault {
-        let Some(site) = code.checked_sub(FIRST_SITE).and_then(|site| self.sites.get(site as usize)) else {
+        let Some(site) = self.sites.iter().find(|site| site.code == code) else {
             let known = Fault::from_code(code).map(|fault| fault.cause().to_owned());
             let cause =
                 known.unwrap_or_else(|| format!("the processor stopped with the unknown fault {code}"));

@@ -18,7 +18,6 @@ pub struct Manifest {
     pub interface: Interface,
     /// In the order of the program's kernels.
     pub kernels: Vec<KernelEntry>,
-    /// Fault codes number these, from [`flow_machine::host::FIRST_SITE`] on.
     pub sites: Vec<SiteEntry>,
 }
 
@@ -43,6 +42,8 @@ pub struct MainLoop {
 /// A place at which the program can fault.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SiteEntry {
+    /// What the fault register then holds.
+    pub code: u32,
     /// As `file:line:column`.
     pub location: String,
     /// `{0}` and `{1}` stand for the job block's two details, signed; `{0u}` and `{1u}` for them unsigned.

@@ -1,0 +1,207 @@
+//! Streams: where they live, and the statements that move their records without a kernel.
+
+use flow_lang::{Diagnostic, Expr, Span, StreamId, View};
+use flow_machine::controller::Queue;
+
+use super::views::{Selection, Use};
+use super::{Generator, Result};
+use crate::code::{Arithmetic, Builder, Variable, Word};
+use crate::host::StreamWord;
+use crate::runtime::scoreboard::exchange;
+use crate::runtime::{access::Access, arena::Block, copy};
+
+#[derive(Clone, Copy)]
+pub struct StreamState {
+    pub address: Variable,
+    pub length: Variable,
+    home: Home,
+}
+
+#[derive(Clone, Copy)]
+enum Home {
+    /// An `out` stream stays where the host put it.
+    Host { capacity: Variable },
+    /// Any other moves into the arena when its length changes.
+    Arena(Block),
+}
+
+impl StreamState {
+    fn new(words: Variable, home: Home) -> StreamState {
+        let [address, length] =
+            [StreamWord::Address, StreamWord::Length].map(|word| words.after(word as u32));
+        StreamState { address, length, home }
+    }
+
+    /// `words` are its [`StreamWord`]s, as for [`Self::output`].
+    pub fn input(b: &mut Builder, words: Variable) -> StreamState {
+        StreamState::new(words, Home::Arena(Block::new(b)))
+    }
+
+    pub fn output(words: Variable) -> StreamState {
+        StreamState::new(words, Home::Host { capacity: words.after(StreamWord::Capacity as u32) })
+    }
+}
+
+/// The streams of a call or copy, ready for their records to move.
+pub struct Connection {
+    pub count: Word,
+    pub inputs: Vec<Access>,
+    pub outputs: Vec<Access>,
+}
+
+impl<'a> Generator<'a> {
+    /// The first statement to name one of the program's own streams declares it.
+    pub(super) fn stream(&mut self, stream: StreamId) -> StreamState {
+        *self.streams.entry(stream).or_insert_with(|| {
+            let block = Block::new(&mut self.b);
+            self.scope_streams.push(stream);
+            StreamState { address: self.b.reserve(4), length: self.b.reserve(4), home: Home::Arena(block) }
+        })
+    }
+
+    /// A block that is freed when the statement ends.
+    pub(super) fn passing_block(&mut self) -> Block {
+        let block = Block::new(&mut self.b);
+        self.statement_blocks.push(block);
+        block
+    }
+
+    pub(super) fn clear(&mut self, stream: StreamId) {
+        let state = self.stream(stream);
+        self.b.set(state.length, 0);
+        if let Home::Arena(block) = state.home {
+            block.free(&mut self.b);
+        }
+    }
+
+    /// The records stay as they are if the length does, and may be anything otherwise.
+    fn resize(&mut self, stream: StreamId, count: &Word, span: Span) {
+        let (state, source) = (self.stream(stream), &self.program.main.streams[stream]);
+        match state.home {
+            Home::Host { capacity } => {
+                let cause =
+                    format!("`{}` needs room for {{0u}} records, and was given room for {{1u}}", source.name);
+                self.fault_if(count.above(capacity), span, &cause, [count, &capacity.into()]);
+            }
+            Home::Arena(block) => self.b.when(count ^ state.length, |b| {
+                let address = block.allocate(b, self.job, count, source.record.size() as u32, span);
+                b.set(state.address, address);
+            }),
+        }
+        self.b.set(state.length, count);
+    }
+
+    /// A copy, side by side, that lasts to the end of the statement.
+    pub(super) fn snapshot(&mut self, selection: &Selection<'a>, from: &Access) -> Result<Access> {
+        let (block, bytes, span) = (self.passing_block(), selection.record_bytes(), selection.view.span);
+        let to = Access::dense(block.allocate(&mut self.b, self.job, &selection.length, bytes, span), bytes);
+        self.copy_records(&to, from, &selection.length, selection.view)?;
+        Ok(to)
+    }
+
+    /// Checks the lengths and sizes the outputs. An input that an output could overwrite is copied first, unless
+    /// both are one whole stream: then each strip is loaded before it is stored.
+    pub(super) fn connect(
+        &mut self,
+        inputs: &[Selection<'a>],
+        outputs: &[Selection<'a>],
+    ) -> Result<Connection> {
+        let count = self.b.keep(&inputs[0].length);
+        let partial_outputs = outputs.iter().filter(|output| output.view.as_stream().is_none());
+        for other in inputs[1..].iter().chain(partial_outputs) {
+            let cause = "streams of unequal length: this one has {0} records, and the first input has {1}";
+            self.fault_if(&other.length ^ &count, other.view.span, cause, [&other.length, &count]);
+        }
+        let mut connection = Connection { count, inputs: Vec::new(), outputs: Vec::new() };
+        for input in inputs {
+            let access = self.access(input, Use::Read)?;
+            let in_place = |output: &View| output.as_stream().is_some() && input.view.as_stream().is_some();
+            let exposed = outputs
+                .iter()
+                .any(|output| output.view.root() == input.view.root() && !in_place(output.view));
+            connection.inputs.push(if exposed { self.snapshot(input, &access)? } else { access });
+        }
+        for output in outputs {
+            if let Some(stream) = output.view.as_stream() {
+                self.resize(stream, &connection.count, output.view.span);
+            }
+            connection.outputs.push(self.access(output, Use::Write)?);
+        }
+        Ok(connection)
+    }
+
+    pub(super) fn copy(&mut self, to: &'a View, from: &'a View) -> Result<()> {
+        let (source, target) = (self.select(from)?, self.select(to)?);
+        let Connection { count, inputs, outputs } = self.connect(&[source], &[target])?;
+        self.copy_records(&outputs[0], &inputs[0], &count, from)
+    }
+
+    fn copy_records(&mut self, to: &Access, from: &Access, count: &Word, source: &View) -> Result<()> {
+        let (bytes, most) = (source.record.size() as u32, copy::buffer_bytes(&self.b));
+        if bytes > most && (to.segments.is_some() || from.segments.is_some()) {
+            let message = format!("copying these records needs {} bytes of each lane's SRF", 2 * bytes);
+            return Err(Diagnostic::error(
+                "srf-too-small",
+                format!("{message}, and a lane has {}", 2 * most),
+            )
+            .label(source.span, format!("each has {bytes} bytes, in several pieces"))
+            .help("use smaller records, or raise `srf_lane_kb` in the machine file"));
+        }
+        copy::copy(&mut self.b, to, from, count);
+        Ok(())
+    }
+
+    pub(super) fn fill(
+        &mut self,
+        stream: StreamId,
+        value: &'a Expr,
+        count: &'a Expr,
+        span: Span,
+    ) -> Result<()> {
+        let local = self.evaluate_keeping(value, true)?.address(&mut self.b);
+        let records = self.scalar(count)?;
+        let records = self.b.keep(records);
+        if count.ty.leaf().is_some_and(|scalar| scalar.is_signed()) {
+            let cause = "the count is {0}, and must not be negative";
+            self.fault_if((&records).less(0), count.span, cause, [&records, &0.into()]);
+        }
+        self.resize(stream, &records, span);
+        let (address, bytes) = (self.stream(stream).address, value.ty.size() as u32);
+        self.b.when(&records, |b| {
+            exchange(b, Queue::Store, &Access::dense(address, bytes), 0, local);
+            copy::repeat_first(b, address.into(), &records, bytes);
+        });
+        Ok(())
+    }
+
+    /// A record's view and index, and room for it in the controller.
+    fn record(&mut self, view: &'a View, index: &'a Expr, usage: Use) -> Result<(Access, Word, Word)> {
+        let selection = self.select(view)?;
+        let index = self.checked_index(index, &selection.length, "a stream")?;
+        Ok((self.access(&selection, usage)?, index, self.temporary(&view.record)))
+    }
+
+    /// Gives the address of the controller's copy.
+    pub(super) fn load_record(&mut self, view: &'a View, index: &'a Expr) -> Result<Word> {
+        let (access, index, local) = self.record(view, index, Use::Read)?;
+        exchange(&mut self.b, Queue::Load, &access, index, local.clone());
+        Ok(local)
+    }
+
+    /// `change` gets the address of the controller's copy, which holds the old record if it `reads_old`.
+    pub(super) fn store_record(
+        &mut self,
+        view: &'a View,
+        index: &'a Expr,
+        reads_old: bool,
+        change: impl FnOnce(&mut Self, Word) -> Result<()>,
+    ) -> Result<()> {
+        let (access, index, local) = self.record(view, index, Use::Write)?;
+        if reads_old {
+            exchange(&mut self.b, Queue::Load, &access, &index, local.clone());
+        }
+        change(self, local.clone())?;
+        exchange(&mut self.b, Queue::Store, &access, index, local);
+        Ok(())
+    }
+}
