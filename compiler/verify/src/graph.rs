@@ -18,7 +18,8 @@ const MAX_DECISIONS: usize = 200;
 #[derive(Clone, Copy)]
 pub struct Path<'a> {
     pub records: u32,
-    /// `while` loops take every length up to this in turn, starting from `records`.
+    /// `while` loops take every length up to the longest in turn, starting from the first.
+    pub first_while: u32,
     pub longest_while: u32,
     pub cuts: &'a Cuts,
 }
@@ -68,7 +69,7 @@ pub fn run(kernel: &Kernel, machine: &Machine, path: Path) -> Expected {
         bank: Bank::new(machine.bank_bytes),
         values: index_vec![None; kernel.values],
         nest: Vec::new(),
-        whiles: path.records - 1,
+        whiles: path.first_while - 1,
         reached: FxHashMap::default(),
     };
     run.body(&kernel.body);

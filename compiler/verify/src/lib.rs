@@ -67,12 +67,17 @@ pub fn check(kernel: &Kernel, code: &[Instruction], machine: &Machine) -> Result
     let cuts = Cuts::find(kernel, code)?;
     let branches = code.iter().filter(|instruction| matches!(instruction.control, Control::IfAny(_))).count();
     let longest_while = if branches == 0 { 1 } else { branches as u32 + 2 };
-    for records in 1..=most_records(kernel, code).max(longest_while) {
-        let expected = graph::run(kernel, machine, Path { records, longest_while, cuts: &cuts });
+    let (mut most_records, mut round) = (most_records(kernel, code), 1);
+    while round <= most_records.max(longest_while) {
+        let records = round.min(most_records);
+        let expected =
+            graph::run(kernel, machine, Path { records, first_while: round, longest_while, cuts: &cuts });
         if records > 1 && expected.overflows_bank {
-            break;
+            most_records = records - 1;
+            continue;
         }
         lane::run(code, machine, Sequencer::new(code, kernel.arguments, records), cuts.any(), expected)?;
+        round += 1;
     }
     Ok(())
 }

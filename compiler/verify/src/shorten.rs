@@ -19,7 +19,7 @@ use crate::{Fault, loops};
 /// A kernel of up to this many operations a record is run in full.
 const IN_FULL: u64 = 50_000;
 /// The operations, and the cycles, that one record may take after the cuts.
-const LIMIT: u64 = 20_000_000;
+const LIMIT: u64 = 4_000_000;
 
 /// The iterations that the graph's loops skip.
 #[derive(Default)]
@@ -123,7 +123,7 @@ impl Shortener {
         });
         open.rounds += 1;
         if open.rounds == 2 {
-            open.skip(sequencer, counter, (count as i32).into());
+            open.skip(sequencer, counter, (count as i32).into())?;
         }
         if count as i32 <= 0 {
             let open = self.open.remove(&sequencer.at).expect("it was just entered");
@@ -136,7 +136,7 @@ impl Shortener {
 
 impl Open {
     /// At the end of the second round.
-    fn skip(&mut self, sequencer: &mut Sequencer, counter: Scalar, count: i64) {
+    fn skip(&mut self, sequencer: &mut Sequencer, counter: Scalar, count: i64) -> Result<(), Fault> {
         let moved = |(before, now): (&Held, &Held)| match (before, now) {
             (Held::Sum(before), Held::Sum(now)) => now.offset.wrapping_sub(before.offset),
             _ => 0,
@@ -145,7 +145,8 @@ impl Open {
         let counter = usize::from(counter.0);
         let step = -i64::from(moves[counter] as i32);
         if step <= 0 {
-            return;
+            let cause = format!("it does not halt: the counter s{counter} does not fall");
+            return if count > 0 { Err(sequencer.fault(cause)) } else { Ok(()) };
         }
         let rounds_left = (count.max(0) + step - 1) / step;
         let mut rounds = (rounds_left - 1).max(0);
@@ -161,6 +162,7 @@ impl Open {
         }
         self.owed = moves.iter().map(|moved| moved.wrapping_mul(rounds as u32)).collect();
         add(&mut sequencer.scalars[counter], std::mem::take(&mut self.owed[counter]));
+        Ok(())
     }
 }
 
