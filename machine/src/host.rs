@@ -25,6 +25,9 @@ pub enum Register {
     BeatsWritten = 0x30,
 }
 
+/// How long a reset must last.
+pub const RESET_CYCLES: usize = 16;
+
 /// Starts a run, unless one is under way.
 pub const START: u32 = 1;
 /// Clears [`DONE`].

@@ -5,6 +5,7 @@
 //! - [`microcode`]: a kernel's instructions, their timing and their bits.
 //! - [`controller`]: the stream controller's instructions and the operations it issues.
 //! - [`host`]: the registers that a host sees.
+//! - [`probe`]: what co-simulation compares on every cycle.
 //! - [`Image`]: what the processor fetches and runs.
 
 pub mod controller;
@@ -15,6 +16,7 @@ pub mod image;
 mod machine;
 pub mod microcode;
 mod ops;
+pub mod probe;
 mod units;
 
 pub use description::{MachineError, PRESETS};
