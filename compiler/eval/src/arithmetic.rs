@@ -3,6 +3,8 @@
 //! A scalar travels as a word: a signed integer extended with its sign, anything else with zeros.
 //! Callers fix the type and operator with `specialise!`, which reduces each function to its one case.
 
+use std::hint::black_box;
+
 use flow_lang::{BinaryOp, Scalar, UnaryOp};
 
 /// Evaluates `$body` with the run-time `$value` as the constant `$name`.
@@ -104,8 +106,9 @@ pub fn unary(op: UnaryOp, ty: Scalar, a: u64) -> u64 {
         UnaryOp::Abs if ty.is_float() => a & !sign_bit(ty),
         UnaryOp::Abs if ty.is_signed() => wrap(ty, (a as i64).unsigned_abs()),
         UnaryOp::Abs => a,
-        UnaryOp::Sqrt if ty == Scalar::F32 => from_f32(f32::from_bits(a as u32).sqrt()),
-        UnaryOp::Sqrt => from_f64(f64::from_bits(a).sqrt()),
+        // An optimiser that sees the root drops the test for NaN after it, and leaves the host's own NaN.
+        UnaryOp::Sqrt if ty == Scalar::F32 => from_f32(black_box(f32::from_bits(a as u32).sqrt())),
+        UnaryOp::Sqrt => from_f64(black_box(f64::from_bits(a).sqrt())),
     }
 }
 

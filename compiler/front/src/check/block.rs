@@ -134,12 +134,7 @@ impl<'a> Checker<'a> {
 }
 
 fn missing_value(block: &ast::Block) -> Diagnostic {
-    let error = Diagnostic::error("missing-value", "this block ends without a value");
-    match block.stmts.last() {
-        Some(ast::Stmt { kind: ast::StmtKind::Expr { .. }, span }) => error.label(
-            Span { start: span.end - 1, ..*span },
-            "remove this semicolon to give the value before it",
-        ),
-        _ => error.label(Span { start: block.span.end - 1, ..block.span }, "expected a value before this"),
-    }
+    let brace = Span { start: block.span.end - 1, ..block.span };
+    Diagnostic::error("missing-value", "this block ends without a value")
+        .label(brace, "expected a value before this")
 }

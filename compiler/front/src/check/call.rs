@@ -127,6 +127,7 @@ impl<'a> Checker<'a> {
         check: impl FnOnce(&mut Self) -> Checked<T>,
     ) -> Checked<T> {
         self.enter(&Key::new(item, earlier.to_vec()), site, |this| {
+            // A signature is no instance.
             this.instantiated -= 1;
             this.apart(|this| {
                 for (size, value) in routine.sizes.iter().zip(earlier) {

@@ -1,8 +1,9 @@
 //! Reporting, and the wording that several checks share.
 
-use flow_lang::{Diagnostic, Expr, Span, Type};
+use flow_lang::{Diagnostic, Expr, Scalar, Span, Type};
+use rustc_hash::FxHashMap;
 
-use super::{Checked, Checker, Failed};
+use super::{Checked, Checker, Failed, all};
 use crate::syntax::ast::{Call, Name};
 
 const MAX_ERRORS: usize = 50;
@@ -42,9 +43,9 @@ impl Checker<'_> {
 
     /// Reports each name that repeats an earlier one.
     pub fn require_distinct<'n>(&mut self, names: impl IntoIterator<Item = &'n Name>) -> Checked<()> {
-        let mut seen = rustc_hash::FxHashMap::default();
+        let mut seen = FxHashMap::default();
         let repeats = names.into_iter().filter_map(|name| Some((name, seen.insert(&name.text, name.span)?)));
-        super::all(repeats.map(|(name, first)| self.fail::<()>(duplicate(name, first)))).map(drop)
+        all(repeats.map(|(name, first)| self.fail::<()>(duplicate(name, first)))).map(drop)
     }
 }
 
@@ -53,7 +54,7 @@ pub fn mismatch(span: Span, expected: &Type, found: &Type) -> Diagnostic {
     let error = error.label(span, format!("expected `{expected}`, found `{found}`"));
     match expected.leaf() {
         Some(leaf) if found.leaf().is_none() || found.with_leaf(leaf) != *expected => error,
-        Some(flow_lang::Scalar::Bool) => error.help("compare it, as in `x != 0`"),
+        Some(Scalar::Bool) => error.help("compare it, as in `x != 0`"),
         Some(_) => error.help(format!("convert it with `as {expected}`")),
         None => error,
     }
@@ -72,9 +73,13 @@ pub fn suggest<'c>(
     candidates: impl IntoIterator<Item = &'c str>,
 ) -> Diagnostic {
     let distance = |candidate: &str| strsim::osa_distance(&name.to_lowercase(), &candidate.to_lowercase());
-    let nearest = candidates.into_iter().map(|candidate| (distance(candidate), candidate)).min();
-    match nearest.filter(|&(distance, _)| distance <= (name.len() + 1) / 3) {
-        Some((_, candidate)) => error.help(format!("did you mean `{candidate}`?")),
+    // Slips are rare in a word's first letter.
+    let rank = |candidate: &&str| {
+        (distance(candidate), candidate.chars().next() != name.chars().next(), candidate.to_string())
+    };
+    match candidates.into_iter().min_by_key(rank).filter(|nearest| distance(nearest) <= (name.len() + 1) / 3)
+    {
+        Some(candidate) => error.help(format!("did you mean `{candidate}`?")),
         None => error,
     }
 }

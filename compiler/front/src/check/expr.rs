@@ -2,6 +2,7 @@
 
 use flow_lang::{Block, Diagnostic, Expr, ExprKind, Mode, Scalar, Span, Stmt, StmtKind, Type, Value, VarId};
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 use super::{
     Checked, Checker, Failed, all,
@@ -141,7 +142,7 @@ impl<'a> Checker<'a> {
             let (index, ty) = self.field(&ty, name)?;
             Ok((index, self.typed(value, &ty)?))
         }))?;
-        let (mut given, mut stmts) = (given.into_iter().collect::<rustc_hash::FxHashMap<_, _>>(), vec![]);
+        let (mut given, mut stmts) = (given.into_iter().collect::<FxHashMap<_, _>>(), vec![]);
         let rest = rest
             .map(|rest| self.typed(rest, &ty))
             .transpose()?

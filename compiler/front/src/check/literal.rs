@@ -6,7 +6,7 @@
 
 use flow_lang::{Diagnostic, Expr, Scalar, Span, Value};
 
-use super::{Checked, Checker, all, errors::suggest};
+use super::{Checked, Checker, Failed, errors::suggest};
 use crate::syntax::ast::{self, ExprKind, Magnitude, Name, Number};
 
 pub type Hint = Option<Scalar>;
@@ -60,22 +60,25 @@ impl<'a> Checker<'a> {
     ) -> Checked<Vec<T>> {
         let openness: Vec<_> = operands.iter().map(|operand| self.openness(operand)).collect();
         let leader = (0..operands.len()).rev().max_by_key(|&index| openness[index]).expect("an operand");
-        let mut led = Some(check(self, operands[leader], hint));
-        let hint =
-            led.as_ref().expect("just set").as_ref().map(|(_, leaf)| leaf.or(hint)).map_err(|failed| *failed);
-        all(operands.iter().enumerate().map(|(index, operand)| {
-            let checked = match led.take_if(|_| index == leader) {
-                Some(led) => led,
-                None if openness[index] == Openness::Closed => check(self, operand, hint.unwrap_or(None)),
-                None => check(self, operand, hint?),
-            };
-            checked.map(|(result, _)| result)
-        }))
+        let led = check(self, operands[leader], hint);
+        let hint = led.as_ref().map(|(_, leaf)| leaf.or(hint)).map_err(|_| Failed);
+        let mut results: Vec<_> = (0..operands.len())
+            .filter(|&index| index != leader)
+            .map(|index| {
+                // Without the leader's type, any error in an open operand would be a guess.
+                let hint = if openness[index] == Openness::Closed { hint.unwrap_or(None) } else { hint? };
+                check(self, operands[index], hint)
+            })
+            .collect();
+        results.insert(leader, led);
+        results.into_iter().map(|result| result.map(|(checked, _)| checked)).collect()
     }
 
     pub fn operands(&mut self, operands: &[&'a ast::Expr], hint: Hint) -> Checked<Vec<Expr>> {
         self.agreeing(operands, hint, |this, operand, hint| {
-            this.expr(operand, hint).map(|expr| (expr.ty.leaf(), expr)).map(|(leaf, expr)| (expr, leaf))
+            let expr = this.expr(operand, hint)?;
+            let leaf = expr.ty.leaf();
+            Ok((expr, leaf))
         })
     }
 

@@ -110,10 +110,7 @@ impl<'a> Checker<'a> {
         }
         let expected = if b.ty.as_scalar().is_some() { leaf.into() } else { ty.with_leaf(leaf) };
         if b.ty != expected {
-            return self.fail(
-                mismatch(b.span, &expected, &b.ty)
-                    .label(span, format!("this holds `{}`", ty.leaf().unwrap_or(leaf))),
-            );
+            return self.fail(mismatch(b.span, &expected, &b.ty).label(span, format!("this is `{ty}`")));
         }
         if b.ty.as_scalar().is_some() { self.spread(b, ty) } else { Ok(b) }
     }

@@ -10,7 +10,10 @@ use super::{
     Checked, Checker, Failed,
     scope::{Access, Binding},
 };
-use crate::syntax::ast::{self, Call, ExprKind as Syntax, Name};
+use crate::syntax::{
+    ast::{self, Call, ExprKind as Syntax, Name},
+    same_tokens,
+};
 
 /// By parameter and offset: how each scalar is updated, and the first place that does so.
 pub type Updates = BTreeMap<(VarId, usize), (Reduction, Span)>;
@@ -74,7 +77,7 @@ impl<'a> Checker<'a> {
             return None;
         };
         let is_target = |expr: &ast::Expr| {
-            crate::syntax::same_tokens(self.sources.snippet(expr.span), self.sources.snippet(target.span))
+            same_tokens(self.sources.snippet(expr.span), self.sources.snippet(target.span))
         };
         [(a, b), (b, a)].into_iter().find(|(first, _)| is_target(first)).map(|(_, other)| (op, other))
     }
