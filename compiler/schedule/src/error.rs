@@ -1,7 +1,7 @@
 //! Why a kernel does not fit a machine.
 
 use flow_lang::Span;
-use flow_machine::Op;
+use flow_machine::{FileId, Machine, Op};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum ScheduleError {
@@ -27,6 +27,11 @@ pub enum ScheduleError {
 }
 
 impl ScheduleError {
+    pub(crate) fn registers(machine: &Machine, file: FileId) -> ScheduleError {
+        let file = &machine.files[file];
+        ScheduleError::Registers { file: file.name.clone(), available: file.registers }
+    }
+
     /// Whether a smaller graph, such as one unrolled less, might fit.
     pub fn is_too_big(&self) -> bool {
         self.span().is_none()
