@@ -8,7 +8,6 @@ use crate::arithmetic::{self, load, specialise, store};
 pub type Map = fn(&mut [u8], &[u8]);
 /// Likewise from two arrays.
 pub type Zip = fn(&mut [u8], &[u8], &[u8]);
-pub type Dot = fn(&[u8], &[u8]) -> u64;
 
 #[inline(always)]
 fn map(to: Scalar, result: &mut [u8], from: Scalar, a: &[u8], f: impl Fn(u64) -> u64) {
@@ -41,19 +40,9 @@ pub fn binary(op: BinaryOp, ty: Scalar) -> Zip {
     specialise!(T: Scalar = ty => specialise!(OP: BinaryOp = op => |result, a, b| zip(OP, T, result, a, b)))
 }
 
-pub fn dot(left: Scalar, right: Scalar) -> Dot {
-    if left.size() < 4 {
-        specialise!(A: Scalar[I8 U8 I16 U16] = left => specialise!(B: Scalar[I8 U8 I16 U16] = right => {
-            |a, b| sum_of_products(Scalar::I32, (A, a), (B, b))
-        }))
-    } else {
-        specialise!(T: Scalar[I32 U32 I64 U64 F32 F64] = left => |a, b| sum_of_products(T, (T, a), (T, b)))
-    }
-}
-
 /// Takes eight elements at a time while it can, which suits the host's vector unit and keeps the order.
 #[inline(always)]
-fn sum_of_products(ty: Scalar, (left, mut a): (Scalar, &[u8]), (right, mut b): (Scalar, &[u8])) -> u64 {
+pub fn dot(ty: Scalar, (left, mut a): (Scalar, &[u8]), (right, mut b): (Scalar, &[u8])) -> u64 {
     let mut sum = arithmetic::identity(BinaryOp::Add, ty);
     for run in [8, 1] {
         while let (Some((x, after_x)), Some((y, after_y))) =

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::{
     Cause, Fault,
     arithmetic::{load, specialise, store},
-    expr::FunctionCode,
+    function::FunctionCode,
     kernel::KernelCode,
     state::{Action, Address, Operand, State, Word, code},
 };
@@ -21,6 +21,8 @@ const MAX_MEMORY: usize = 1 << 30;
 pub enum Home {
     Register(usize),
     Memory(usize),
+    /// A parameter that is known and never assigned to.
+    Const(u64),
 }
 
 pub struct Builder<'a> {
@@ -142,6 +144,7 @@ impl<'a> Builder<'a> {
 
     pub fn set(&mut self, home: Home, ty: &Type, value: Operand) -> Action {
         match home {
+            Home::Const(_) => unreachable!("a formula assigns to nothing"),
             Home::Memory(at) => self.write(Address::fixed(at), ty, value),
             Home::Register(register) => {
                 let value = value.word();
@@ -189,6 +192,7 @@ impl<'a> Builder<'a> {
 pub fn get(home: Home, ty: &Type) -> Operand {
     match home {
         Home::Register(register) => Operand::Word(Word::Register(register)),
+        Home::Const(word) => Operand::Word(Word::Const(word)),
         Home::Memory(at) => read(Address::fixed(at), ty),
     }
 }

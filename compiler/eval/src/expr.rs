@@ -1,23 +1,14 @@
 //! Turns expressions into code.
 
-use std::rc::Rc;
-
-use flow_lang::{BinaryOp, Block, Expr, ExprKind, FunctionId, Scalar, Type, UnaryOp, Value};
-use index_vec::IndexVec;
+use flow_lang::{BinaryOp, Block, Expr, ExprKind, Scalar, Type, UnaryOp, Value};
 
 use crate::{
     arithmetic::{self, specialise},
     arrays,
     builder::{Builder, Home, after, get, read},
-    state::{Action, Address, Index, Operand, Stop, Word, code, sequence},
+    state::{Action, Address, Index, Operand, Word, sequence},
+    stmt::branch,
 };
-
-pub struct FunctionCode {
-    params: Vec<Home>,
-    result: Home,
-    body: Action,
-    cost: u64,
-}
 
 /// The type checker lets operators see only scalars and arrays of them.
 pub fn leaf(ty: &Type) -> Scalar {
@@ -74,7 +65,7 @@ impl Builder<'_> {
             ExprKind::If(condition, then, otherwise) => {
                 let (condition, home) = (self.word(condition), self.home(ty));
                 let (then, otherwise) = (self.block(then, home), self.block(otherwise, home));
-                after(crate::stmt::branch(condition, then, otherwise), get(home, ty))
+                after(branch(condition, then, otherwise), get(home, ty))
             }
             ExprKind::Block(block) => {
                 let home = self.home(ty);
@@ -95,7 +86,7 @@ impl Builder<'_> {
     }
 
     /// Runs a block and leaves its value in `home`.
-    fn block(&mut self, block: &Block, home: Home) -> Action {
+    pub fn block(&mut self, block: &Block, home: Home) -> Action {
         let mut actions: Vec<_> = block.stmts.iter().map(|stmt| self.statement(stmt)).collect();
         if let Some(expr) = &block.value {
             let value = self.operand(expr);
@@ -202,55 +193,26 @@ impl Builder<'_> {
     }
 
     fn dot(&mut self, a: &Expr, b: &Expr) -> Operand {
-        let (dot, a_size, b_size) = (arrays::dot(leaf(&a.ty), leaf(&b.ty)), a.ty.size(), b.ty.size());
+        let (left, right, a_size, b_size) = (leaf(&a.ty), leaf(&b.ty), a.ty.size(), b.ty.size());
         self.cost += a_size as u64 / 8;
         let (a, b) = self.pair(a, b);
         let (a, b) = (a.address(), b.address());
-        Operand::Word(Word::computed(move |state| {
-            let (a, b) = (a.get(state)?, b.get(state)?);
-            Ok(dot(&state.memory[a..a + a_size], &state.memory[b..b + b_size]))
-        }))
-    }
-
-    fn call(&mut self, id: FunctionId, args: &[Expr], ty: &Type) -> Operand {
-        let (callee, span) = (self.function(id), self.functions[id].span);
-        let values: Vec<_> = args.iter().map(|arg| (self.operand(arg), self.calls)).collect();
-        let (mut actions, mut delayed) = (vec![], vec![]);
-        for ((arg, (mut value, calls)), &param) in args.iter().zip(values).zip(&callee.params) {
-            // A later argument may call this same function, so the parameter is not safe yet.
-            let must_wait = calls != self.calls;
-            if must_wait {
-                let waiting = self.home(&arg.ty);
-                actions.push(self.set(waiting, &arg.ty, value));
-                value = get(waiting, &arg.ty);
-            }
-            if must_wait { &mut delayed } else { &mut actions }.push(self.set(param, &arg.ty, value));
+        macro_rules! dot {
+            ($sum:expr, $left:expr, $right:expr) => {
+                Word::computed(move |state| {
+                    let (a, b) = (a.get(state)?, b.get(state)?);
+                    let (a, b) = (&state.memory[a..a + a_size], &state.memory[b..b + b_size]);
+                    Ok(arrays::dot($sum, ($left, a), ($right, b)))
+                })
+            };
         }
-        actions.append(&mut delayed);
-        self.calls += 1;
-        let result = get(callee.result, ty);
-        let call = code(move |state| {
-            actions.iter().try_for_each(|action| action(state))?;
-            state.spend(callee.cost, span)?;
-            match (callee.body)(state) {
-                Err(Stop::Return) => Ok(()),
-                outcome => outcome,
-            }
-        });
-        self.snapshot(ty, after(call, result))
-    }
-
-    fn function(&mut self, id: FunctionId) -> Rc<FunctionCode> {
-        if let Some(built) = self.function_code.get(&id) {
-            return built.clone();
-        }
-        let function = &self.functions[id];
-        let frame: IndexVec<_, _> = function.vars.iter().map(|var| self.home(&var.ty)).collect();
-        let params = function.params.iter().map(|&param| frame[param]).collect();
-        let result = self.home(&function.result);
-        let (body, cost) =
-            self.routine(&function.vars, frame, Some(result), |this| this.block(&function.body, result));
-        self.function_code.entry(id).or_insert(Rc::new(FunctionCode { params, result, body, cost })).clone()
+        Operand::Word(if left.size() < 4 {
+            specialise!(A: Scalar[I8 U8 I16 U16] = left => {
+                specialise!(B: Scalar[I8 U8 I16 U16] = right => dot!(Scalar::I32, A, B))
+            })
+        } else {
+            specialise!(T: Scalar[I32 U32 I64 U64 F32 F64] = left => dot!(T, T, T))
+        })
     }
 }
 
@@ -266,6 +228,9 @@ pub fn select<'t>(address: &mut Address, array: &'t Type, position: Word, index:
 }
 
 fn scalar_binary(op: BinaryOp, ty: Scalar, a: Word, b: Word) -> Word {
+    if let (Word::Const(a), Word::Const(b)) = (&a, &b) {
+        return Word::Const(arithmetic::binary(op, ty, *a, *b));
+    }
     specialise!(T: Scalar = ty => specialise!(OP: BinaryOp = op => {
         Word::computed(move |state| Ok(arithmetic::binary(OP, T, a.get(state)?, b.get(state)?)))
     }))

@@ -178,7 +178,7 @@ impl Port {
     }
 
     /// Gives the parameter its value for one record.
-    #[inline]
+    #[inline(always)]
     fn fetch(&self, slot: &Slot, record: usize, value: &mut [u8]) -> Result<(), Fault> {
         match self {
             Port::Plain(_) | Port::Push(_) => {}
@@ -193,7 +193,7 @@ impl Port {
     }
 
     /// Takes what one record left in the parameter.
-    #[inline]
+    #[inline(always)]
     fn commit(&mut self, slot: &Slot, record: usize, state: &mut State) -> Result<(), Fault> {
         let value = &state.memory[slot.at..][..slot.size];
         match self {

@@ -9,6 +9,7 @@ mod arrays;
 mod builder;
 mod expr;
 mod fault;
+mod function;
 mod kernel;
 mod selection;
 mod state;

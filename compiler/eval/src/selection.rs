@@ -117,7 +117,16 @@ impl Tiles {
 
 impl Selection {
     /// Fills `bytes` with records, from `first` on.
+    #[inline]
     pub fn read(&self, first: usize, bytes: &mut [u8]) -> Result<(), Fault> {
+        match (&self.shape.from, &self.data) {
+            (None, Some(whole)) => bytes.copy_from_slice(&whole[first * self.size..][..bytes.len()]),
+            _ => self.gather(first, bytes)?,
+        }
+        Ok(())
+    }
+
+    fn gather(&self, first: usize, bytes: &mut [u8]) -> Result<(), Fault> {
         let mut done = 0;
         self.shape.visit(first, bytes.len() / self.size, &mut |start, count| {
             let part = &mut bytes[done..][..count * self.unit];

@@ -7,6 +7,8 @@ use crate::{fault, run};
 const PRELUDE: &str = "
     record P { a: u8, b: [i16; 2] }
     fn sub(a: i32, b: i32) -> i32 { a - b }
+    fn less(a: i32, b: i32) -> i32 { return a - b; }
+    fn pick(v: [i32; 2], i: i32) -> [i32; 2] { if i > 0 { v + sub(i, 1) } else { v } }
     fn flip(mut v: [i32; 2]) -> [i32; 2] { v = [v[1], v[0]]; v }
     fn root(n: i32) -> i32 { let mut i = 0; loop { if i * i >= n { return i; } i += 1; } }
     fn sign(n: i32) -> i8 { if n < 0 { return -1; } else if n == 0 { 0 } else { 1 } }";
@@ -44,6 +46,8 @@ fn expressions() {
         ),
         ("[i32; 2]", "flip([1, 2]) * 10 + flip([3, n])", "[25, 13]"),
         ("i32", "sub(100, sub(n, 1))", "96"),
+        ("i32", "less(100, sub(less(n, 1), less(3, 2)))", "97"),
+        ("[i32; 2]", "pick(pick([1, 2], n), 3) + pick([n, n], 0)", "[12, 13]"),
         // From left to right.
         ("[i32; 2]", "{ let mut a = [1, 2]; a + { a[0] = 50; a } }", "[51, 4]"),
         ("i32", "{ let mut a = 1; a += { a = 10; 5 }; a }", "15"),
