@@ -217,6 +217,10 @@ impl<T: From<u32> + Clone> Transfer<T> {
 
 macro_rules! transfer_words {
     ($($field:ident),*) => {
+        impl Transfer {
+            pub const WORD_NAMES: [&str; TRANSFER_WORDS] = [$(stringify!($field)),*];
+        }
+
         impl<T> Transfer<T> {
             /// The words in the order in which they are sent.
             pub fn into_words(self) -> [T; TRANSFER_WORDS] {

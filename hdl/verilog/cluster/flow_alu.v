@@ -1,0 +1,157 @@
+`default_nettype none
+
+// An integer ALU for one word, two halves or four bytes. The result shows two cycles after the operands.
+// Operands that an operation does not have are zero.
+module flow_alu #(
+    // Each operation's code. Those left at 64 or more never occur, and synthesis drops their logic.
+    // @generate alu operations
+) (
+    input  wire        clk_i,
+    input  wire [ 5:0] op_i,
+    input  wire [31:0] a_i,
+    input  wire [31:0] b_i,
+    input  wire [15:0] c_i,
+    output reg  [31:0] out_o
+);
+  // What makes the result, one bit each.
+  localparam [8:0] SUM = 9'h001, SATURATE = 9'h002, EXTREME = 9'h004, COMPARE = 9'h008, CHOOSE = 9'h010;
+  localparam [8:0] BITWISE = 9'h020, SHIFT = 9'h040, PERMUTE = 9'h080, PACK = 9'h100;
+  // Where the adder's carries stop: {after bytes 0 and 2, after byte 1}.
+  localparam [1:0] WORD = 2'b00, HALVES = 2'b01, BYTES = 2'b11;
+  localparam PLUS = 1'b0, MINUS = 1'b1, UNSIGNED = 1'b0, SIGNED = 1'b1;
+  // Variants, each for the makers that it names.
+  localparam [1:0] PLAIN = 2'b00, BIT_AND = 2'b01, BIT_OR = 2'b10, BIT_XOR = 2'b11, LEFT = 2'b01, RIGHT = 2'b00;
+  localparam [1:0] LESS = 2'b00, NOT_LESS = 2'b01, EQUAL = 2'b10, NOT_EQUAL = 2'b11;
+
+  // Cycle 0: decode.
+  reg [14:0] decoded;
+  always @*
+    case ({1'b0, op_i})
+      MOV, OR: decoded = {BITWISE, WORD, PLUS, UNSIGNED, BIT_OR};
+      AND:     decoded = {BITWISE, WORD, PLUS, UNSIGNED, BIT_AND};
+      XOR:     decoded = {BITWISE, WORD, PLUS, UNSIGNED, BIT_XOR};
+      ADD:     decoded = {SUM, WORD, PLUS, UNSIGNED, PLAIN};
+      SUB:     decoded = {SUM, WORD, MINUS, UNSIGNED, PLAIN};
+      SHL:     decoded = {SHIFT, WORD, PLUS, UNSIGNED, LEFT};
+      SHR:     decoded = {SHIFT, WORD, PLUS, UNSIGNED, RIGHT};
+      SRA:     decoded = {SHIFT, WORD, PLUS, SIGNED, RIGHT};
+      EQ:      decoded = {COMPARE, WORD, MINUS, UNSIGNED, EQUAL};
+      NE:      decoded = {COMPARE, WORD, MINUS, UNSIGNED, NOT_EQUAL};
+      LT:      decoded = {COMPARE, WORD, MINUS, SIGNED, LESS};
+      LTU:     decoded = {COMPARE, WORD, MINUS, UNSIGNED, LESS};
+      GE:      decoded = {COMPARE, WORD, MINUS, SIGNED, NOT_LESS};
+      GEU:     decoded = {COMPARE, WORD, MINUS, UNSIGNED, NOT_LESS};
+      MIN:     decoded = {EXTREME, WORD, MINUS, SIGNED, LESS};
+      MAX:     decoded = {EXTREME, WORD, MINUS, SIGNED, NOT_LESS};
+      MINU:    decoded = {EXTREME, WORD, MINUS, UNSIGNED, LESS};
+      MAXU:    decoded = {EXTREME, WORD, MINUS, UNSIGNED, NOT_LESS};
+      SELECT:  decoded = {CHOOSE, WORD, PLUS, UNSIGNED, PLAIN};
+      PERM:    decoded = {PERMUTE, WORD, PLUS, UNSIGNED, PLAIN};
+      ADD16:   decoded = {SUM, HALVES, PLUS, UNSIGNED, PLAIN};
+      SUB16:   decoded = {SUM, HALVES, MINUS, UNSIGNED, PLAIN};
+      ADDS16:  decoded = {SATURATE, HALVES, PLUS, SIGNED, PLAIN};
+      SUBS16:  decoded = {SATURATE, HALVES, MINUS, SIGNED, PLAIN};
+      MIN16:   decoded = {EXTREME, HALVES, MINUS, SIGNED, LESS};
+      MAX16:   decoded = {EXTREME, HALVES, MINUS, SIGNED, NOT_LESS};
+      ADD8:    decoded = {SUM, BYTES, PLUS, UNSIGNED, PLAIN};
+      SUB8:    decoded = {SUM, BYTES, MINUS, UNSIGNED, PLAIN};
+      ADDUS8:  decoded = {SATURATE, BYTES, PLUS, UNSIGNED, PLAIN};
+      SUBUS8:  decoded = {SATURATE, BYTES, MINUS, UNSIGNED, PLAIN};
+      MINU8:   decoded = {EXTREME, BYTES, MINUS, UNSIGNED, LESS};
+      MAXU8:   decoded = {EXTREME, BYTES, MINUS, UNSIGNED, NOT_LESS};
+      PACKS16: decoded = {PACK, WORD, PLUS, SIGNED, PLAIN};
+      default: decoded = 15'd0;
+    endcase
+
+  reg [31:0] a_q, b_q;
+  reg [15:0] c_q;
+  reg [ 8:0] maker_q;
+  reg [ 1:0] stops_q, variant_q;
+  reg minus_q, signed_q;
+  always @(posedge clk_i) begin
+    {maker_q, stops_q, minus_q, signed_q, variant_q} <= decoded;
+    a_q <= a_i;
+    b_q <= b_i;
+    c_q <= c_i;
+  end
+
+  // Cycle 1: execute. One carry chain serves all widths. A gap after each byte either passes the carry on, or
+  // shows it and starts the next element. Flipping both sign bits turns a signed comparison into an unsigned one.
+  wire [31:0] signs = {signed_q, 15'd0, signed_q & stops_q[0], 15'd0};
+  wire [31:0] x = a_q ^ signs;
+  wire [31:0] y = b_q ^ signs ^ {32{minus_q}};
+  wire [ 1:0] x_gap = ~stops_q | {2{minus_q}};
+  wire [ 1:0] y_gap = stops_q & {2{minus_q}};
+  wire [36:0] chain = {1'b0, x[31:24], x_gap[1], x[23:16], x_gap[0], x[15:8], x_gap[1], x[7:0], minus_q}
+                    + {1'b0, y[31:24], y_gap[1], y[23:16], y_gap[0], y[15:8], y_gap[1], y[7:0], minus_q};
+  wire [31:0] sum = {chain[35:28], chain[26:19], chain[17:10], chain[8:1]};
+  wire        unused_carry_in = chain[0];
+
+  // For each byte, the carry out of its element: after a subtraction, a >= b.
+  wire        low_carry = stops_q[0] ? chain[18] : chain[36];
+  wire [ 3:0] carry = {chain[36], stops_q[1] ? chain[27] : chain[36], low_carry, stops_q[1] ? chain[9] : low_carry};
+
+  function [31:0] byte_mask(input [3:0] bytes);
+    byte_mask = {{8{bytes[3]}}, {8{bytes[2]}}, {8{bytes[1]}}, {8{bytes[0]}}};
+  endfunction
+
+  // Signed halves and unsigned bytes saturate. Either way a carry means too large, and none too small.
+  function [31:0] saturate(input [31:0] value, input [3:0] carries);
+    reg [31:0] over;
+    begin
+      over = byte_mask(signed_q ? carries ~^ {value[31], value[31], value[15], value[15]} : carries ^ {4{minus_q}});
+      saturate = value & ~over | (byte_mask(carries) ^ {2{signed_q, 15'd0}}) & over;
+    end
+  endfunction
+
+  function [31:0] choose(input [3:0] from_a);
+    choose = a_q & byte_mask(from_a) | b_q & ~byte_mask(from_a);
+  endfunction
+
+  function [31:0] shift(input left);
+    reg [62:0] funnel;
+    begin
+      funnel = left ? {a_q, 31'd0} : {{31{signed_q & a_q[31]}}, a_q};
+      shift  = funnel[{1'b0, b_q[4:0] ^ {5{left}}}+:32];
+    end
+  endfunction
+
+  function [7:0] pick(input [3:0] selector, input sign_below);
+    reg [31:0] word;
+    begin
+      word = selector[2] ? b_q : a_q;
+      pick = selector[3] ? {8{sign_below & |selector[2:0]}} : word[{selector[1:0], 3'd0}+:8];
+    end
+  endfunction
+
+  function [31:0] permute(input [15:0] selectors);
+    reg [7:0] byte0, byte1, byte2;
+    begin
+      byte0   = pick(selectors[3:0], 1'b0);
+      byte1   = pick(selectors[7:4], byte0[7]);
+      byte2   = pick(selectors[11:8], byte1[7]);
+      permute = {pick(selectors[15:12], byte2[7]), byte2, byte1, byte0};
+    end
+  endfunction
+
+  function [15:0] narrow(input [31:0] value);
+    narrow = &value[31:15] || ~|value[31:15] ? value[15:0] : {value[31], {15{~value[31]}}};
+  endfunction
+
+  always @(posedge clk_i)
+    (* parallel_case *)
+    casez (maker_q)
+      9'b????????1: out_o <= sum;
+      9'b???????10: out_o <= saturate(sum, carry);
+      9'b??????100: out_o <= choose(carry ~^ {4{variant_q[0]}});
+      9'b?????1000: out_o <= {31'd0, variant_q[0] ^ (variant_q[1] ? a_q == b_q : !carry[3])};
+      9'b????10000: out_o <= choose({4{c_q[0]}});
+      9'b???100000: out_o <= variant_q == BIT_AND ? a_q & b_q : variant_q == BIT_OR ? a_q | b_q : a_q ^ b_q;
+      9'b??1000000: out_o <= shift(variant_q[0]);
+      9'b?10000000: out_o <= permute(c_q);
+      9'b100000000: out_o <= {narrow(b_q), narrow(a_q)};
+      default:      out_o <= 32'd0;
+    endcase
+endmodule
+
+`default_nettype wire

@@ -1,0 +1,194 @@
+//! A lane's datapath: buses, register files and units.
+
+use flow_machine::microcode::{InputFields, Layout, UnitFields};
+use flow_machine::{FileId, Immediate, Input, Machine, Unit, UnitKind};
+use itertools::Itertools;
+
+use crate::control_word::{ControlWord, input_name, lane_inputs, payload_bits};
+use crate::verilog::{Module, Named, choose, concatenate, constant, identifier, named, resize, slice};
+
+const COMMENT: &str =
+    "One lane's datapath. In each cycle, results go over the buses into the register files, and every unit
+takes its operands from its files or from the control word.";
+/// The width of a unit's `op_i`.
+const OP_BITS: u32 = 6;
+
+pub fn module(machine: &Machine, control: &ControlWord) -> String {
+    let layout = Layout::of(machine);
+    let (input, output) = ("input  wire", "output wire");
+    let ports = [
+        (input, 1, "clk_i"),
+        (input, control.bits(), "control_i"),
+        (input, 1, "active_i"),
+        ("output reg", 1, "condition_o"),
+        (output, (machine.bank_bytes / machine.bus_bytes).ilog2(), "bank_row_o"),
+        (output, machine.bus_bytes, "bank_strobes_o"),
+        (output, 8 * machine.bus_bytes, "bank_data_o"),
+        (input, 8 * machine.bus_bytes, "bank_data_i"),
+    ];
+    let mut module = Module::new("flow_cluster", COMMENT, &ports);
+
+    module.section("This lane's copy of the control word.");
+    module.declare(control.bits(), "control");
+    module.declare(1, "active");
+    let connections = named!["data_i" => "{active_i, control_i}", "data_o" => "{active, control}"];
+    module.instance("flow_lane_register", "control_copy", named!["WIDTH" => control.bits() + 1], connections);
+    for (signal, place) in control.placed() {
+        module.wire(signal.bits, &signal.name, slice("control", place));
+    }
+
+    module.section("Results, and the buses that they drive.");
+    let result_name =
+        |result: &flow_machine::ResultId| format!("{}_result", identifier(&machine.results[*result].name));
+    module.declare(32, machine.results.indices().map(|result| result_name(&result)).join(", "));
+    for (bus, fields) in machine.buses.iter().zip(&layout.buses) {
+        let drivers = bus.drivers.iter().map(result_name).collect_vec();
+        module.wire(
+            32,
+            format!("bus_{}", bus.name),
+            choose(&format!("bus_{}_driver", bus.name), fields.driver.bits, &drivers),
+        );
+    }
+
+    for file in machine.files.indices() {
+        register_file(&mut module, machine, &layout, file);
+    }
+    for (unit, fields) in machine.units.iter().zip(&layout.units) {
+        module.section(format!("Unit {}.", unit.name));
+        for (input, fields) in lane_inputs(unit).zip(&fields.inputs) {
+            operand(&mut module, unit, input, fields);
+        }
+        match unit.kind {
+            UnitKind::Flag => {
+                let condition = input_name(unit, &unit.inputs[0]);
+                module.line(format!("always @(posedge clk_i) condition_o <= active && {condition}_operand;"));
+            }
+            _ => instantiate(&mut module, machine, unit, fields),
+        }
+    }
+    module.finish()
+}
+
+fn register_file(module: &mut Module, machine: &Machine, layout: &Layout, id: FileId) {
+    let file = &machine.files[id];
+    let address_bits = file.registers.ilog2();
+    module.section(format!("Register file {}.", file.name));
+    let (mut writes, mut addresses, mut values) = (Vec::new(), Vec::new(), Vec::new());
+    for &port in &file.ports {
+        let name = identifier(&machine.ports[port].name);
+        let buses = machine.ports[port]
+            .buses
+            .iter()
+            .map(|&bus| format!("bus_{}", machine.buses[bus].name))
+            .collect_vec();
+        module.wire(1, format!("{name}_enable"), format!("active && {name}_write"));
+        module.wire(
+            32,
+            format!("{name}_data"),
+            choose(&format!("{name}_bus"), layout.ports[port].bus.bits, &buses),
+        );
+        writes.push(format!("{name}_enable"));
+        addresses.push(format!("{name}_address"));
+        values.push(format!("{name}_data"));
+    }
+    let (mut read_addresses, mut reads) = (Vec::new(), Vec::new());
+    for (unit, fields) in machine.units.iter().zip(&layout.units) {
+        for (input, fields) in
+            unit.inputs.iter().zip(&fields.inputs).filter(|(input, _)| input.file == Some(id))
+        {
+            let name = input_name(unit, input);
+            module.declare(32, format!("{name}_stored"));
+            read_addresses.push(resize(&format!("{name}_field"), payload_bits(fields), address_bits));
+            reads.push(format!("{name}_stored"));
+        }
+    }
+    let (kind, sizes) = match (writes.len(), reads.len()) {
+        (1, 1) => ("flow_register_file", named!["ADDRESS_BITS" => address_bits]),
+        (writes, reads) => (
+            "flow_central_file",
+            named!["ADDRESS_BITS" => address_bits, "WRITES" => writes, "READS" => reads],
+        ),
+    };
+    let ports = named![
+        "write_i" => concatenate(writes), "write_address_i" => concatenate(addresses), "write_data_i" => concatenate(values),
+        "read_address_i" => concatenate(read_addresses), "read_data_o" => concatenate(reads),
+    ];
+    module.instance(kind, format!("{}_file", identifier(&file.name)), sizes, ports);
+}
+
+fn operand(module: &mut Module, unit: &Unit, input: &Input, fields: &InputFields) {
+    let name = input_name(unit, input);
+    let immediate = match input.immediate {
+        Immediate::None => constant(input.bits, 0),
+        _ => resize(&format!("{name}_field"), payload_bits(fields), input.bits),
+    };
+    let stored = resize(&format!("{name}_stored"), 32, input.bits);
+    let value =
+        if input.file.is_some() { format!("{name}_from_file ? {stored} : {immediate}") } else { immediate };
+    module.wire(input.bits, format!("{name}_operand"), value);
+    if input.file.is_some() && input.bits < 32 {
+        module.wire(1, format!("{name}_unused"), format!("&{name}_stored[31:{}]", input.bits));
+    }
+}
+
+fn instantiate(module: &mut Module, machine: &Machine, unit: &Unit, fields: &UnitFields) {
+    let name = &unit.name;
+    let (kind, mut parameters, mut ports): (_, Named, Named) = match unit.kind {
+        UnitKind::Srf => (
+            "flow_srf_port",
+            named!["ROW_BYTES" => machine.bus_bytes, "ADDRESS_BITS" => machine.bank_bytes.ilog2()],
+            named![
+                "active_i" => "active", "bank_row_o" => "bank_row_o", "bank_strobes_o" => "bank_strobes_o",
+                "bank_data_o" => "bank_data_o", "bank_data_i" => "bank_data_i",
+            ],
+        ),
+        UnitKind::Scratchpad => (
+            "flow_scratchpad",
+            named!["ADDRESS_BITS" => machine.scratchpad_words.ilog2()],
+            named!["active_i" => "active"],
+        ),
+        UnitKind::Multiplier => ("flow_multiplier", Vec::new(), Vec::new()),
+        _ => ("flow_alu", Vec::new(), Vec::new()),
+    };
+    parameters.extend(
+        unit.ops.iter().zip(1..).map(|(op, code)| (op.name().to_uppercase(), constant(OP_BITS + 1, code))),
+    );
+    ports.extend(named!["op_i" => resize(&format!("{name}_op"), fields.op.bits, OP_BITS)]);
+    for (index, &input) in unit.kind.input_names().iter().enumerate() {
+        let absent_bits = if unit.kind == UnitKind::Alu && input == "c" { 16 } else { 32 };
+        let value = if index < unit.inputs.len() {
+            format!("{name}_{input}_operand")
+        } else {
+            constant(absent_bits, 0)
+        };
+        ports.push((format!("{input}_i"), value));
+    }
+    let extra_cycles = unit.latency - unit.kind.least_latency();
+    for (index, output) in unit.kind.result_names().iter().enumerate() {
+        let result = unit
+            .results
+            .get(index)
+            .map(|&result| format!("{}_result", identifier(&machine.results[result].name)));
+        let wire = match result {
+            Some(result) if extra_cycles == 0 => result,
+            Some(result) => {
+                let early = format!("{name}_{output}_early");
+                module.declare(32, &early);
+                let connections = named!["data_i" => early, "data_o" => result];
+                module.instance(
+                    "flow_delay",
+                    format!("{name}_{output}_delay"),
+                    named!["CYCLES" => extra_cycles],
+                    connections,
+                );
+                early
+            }
+            None => {
+                module.declare(32, format!("{name}_{output}_unused_result"));
+                format!("{name}_{output}_unused_result")
+            }
+        };
+        ports.push((format!("{output}_o"), wire));
+    }
+    module.instance(kind, format!("{name}_unit"), parameters, ports);
+}
