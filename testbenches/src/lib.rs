@@ -1,1 +1,19 @@
-//! The Verilator and Icarus harnesses of flow.
+//! The harnesses that put `flow_top` under a simulator. Each takes a stimulus a cycle and gives a frame.
+
+/// A file's name and text.
+pub type File = (&'static str, &'static str);
+
+macro_rules! harness {
+    ($name:literal) => {
+        ($name, include_str!(concat!("../harness/", $name)))
+    };
+}
+
+/// The processor and its probe. It includes two files that the generator writes.
+pub const BENCH: File = harness!("flow_bench.v");
+/// Drives the bench through standard input and output.
+pub const ICARUS_TOP: File = harness!("flow_icarus.v");
+/// Drives the bench from a shared library.
+pub const VERILATOR_SHIM: File = harness!("flow_shim.cpp");
+/// Comes before every C++ file of that library.
+pub const VERILATOR_HOOKS: File = harness!("flow_hooks.h");

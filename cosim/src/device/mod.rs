@@ -1,0 +1,21 @@
+//! The RTL under a simulator.
+
+mod icarus;
+mod verilator;
+
+pub use self::icarus::Icarus;
+pub use self::verilator::Verilator;
+use crate::Error;
+
+pub trait Device {
+    /// Simulates a cycle for each stimulus, and fills in its frame.
+    fn run(&mut self, stimuli: &[u32], frames: &mut [u32]) -> Result<(), Error>;
+
+    /// The bits of the last frames that were X or Z, if any were.
+    fn unknown(&self) -> Option<&[u32]> {
+        None
+    }
+
+    /// Simulates as fast as it can, with nothing probed: the yardstick for speed.
+    fn run_bare(&mut self, stimuli: &[u32]) -> Result<(), Error>;
+}
