@@ -14,6 +14,9 @@ use crate::{
     streams::root,
 };
 
+/// The steps that setting up a call counts for.
+const CALL_COST: u64 = 128;
+
 pub struct KernelCode {
     slots: Vec<Slot>,
     variables: usize,
@@ -58,8 +61,8 @@ impl Builder<'_> {
     pub fn call_kernel(&mut self, id: KernelId, args: &[Argument], span: Span) -> Action {
         let kernel = self.kernel(id);
         let args: Vec<_> = args.iter().map(|arg| self.argument(arg)).collect();
-        self.cost +=
-            kernel.slots.iter().map(|slot| (slot.reductions.len() * PARTIAL_SUMS) as u64).sum::<u64>();
+        self.cost += CALL_COST
+            + kernel.slots.iter().map(|slot| (slot.reductions.len() * PARTIAL_SUMS) as u64).sum::<u64>();
         code(move |state| {
             let mut ports = args.iter().map(|arg| arg(state)).collect::<Outcome<Vec<_>>>()?;
             kernel.run(&mut ports, state, span)

@@ -27,7 +27,7 @@ pub use crate::fault::{Cause, Fault};
 /// A step limit far above what real programs need for inputs of this size, yet reached in seconds.
 /// A step is about one operation on a scalar.
 pub fn step_limit(input_bytes: usize) -> u64 {
-    (1 << 31) + 1024 * input_bytes as u64
+    (1 << 30) + 1024 * input_bytes as u64
 }
 
 /// Runs the entry program. `inputs` holds the plain parameters and `in` streams in the order of their
