@@ -6,7 +6,7 @@
 //! trip count must equal that of its loop in the graph. Since whole rounds go, both ramps and every unrolled copy
 //! stay as they are.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use flow_ir::{Kernel, Loop, LoopId, Node, Trips};
 use flow_machine::microcode::{Control, DELAY_SLOTS, Instruction, MAX_STAGES, Scalar};
@@ -44,7 +44,7 @@ impl Cuts {
         }
         let mut found = shortener.loops.into_iter().collect();
         cuts.pair(&kernel.body, &mut found);
-        match found.into_iter().find(|(_, cut)| cut.skipped > 0) {
+        match found.into_iter().find_map(|(at, cut)| Some((at, cut?))) {
             Some((at, cut)) => Err(Fault::at(at, format!("the graph has no loop of {} trips", cut.trips))),
             None if cuts.work(&kernel.body) > LIMIT => {
                 Err(Fault::at(0, format!("even cut short, the loops run over {LIMIT} operations a record")))
@@ -61,13 +61,14 @@ impl Cuts {
         in_full - self.0.get(&id).unwrap_or(&0)
     }
 
-    /// Gives each counted loop, in the order of their ends, the first loop of the microcode with its trips.
-    fn pair(&mut self, body: &[Node], found: &mut Vec<(usize, Cut)>) {
+    /// Pairs the counted loops with those of the microcode, both in the order of their ends.
+    fn pair(&mut self, body: &[Node], found: &mut VecDeque<(usize, Option<Cut>)>) {
         for inner in loops(body) {
             self.pair(&inner.body, found);
             let Trips::Fixed(trips) = inner.trips else { continue };
-            if let Some(place) = found.iter().position(|(_, cut)| cut.trips == i64::from(trips)) {
-                self.0.insert(inner.id, found.remove(place).1.skipped as u32);
+            let agrees = |cut: Cut| cut.trips == i64::from(trips);
+            if let Some((_, Some(cut))) = found.pop_front_if(|(_, cut)| cut.is_none_or(agrees)) {
+                self.0.insert(inner.id, cut.skipped as u32);
             }
         }
     }
@@ -93,7 +94,8 @@ struct Open {
     /// The state at the end of its first round.
     scalars: Vec<Held>,
     pipeline: Option<Pipeline>,
-    cut: Cut,
+    /// `None` until it has a second round.
+    cut: Option<Cut>,
     /// What each scalar lacks for the skipped rounds.
     owed: Vec<u32>,
 }
@@ -104,7 +106,7 @@ pub struct Shortener {
     /// The cycle in which a loop that has ended makes up for its skipped rounds.
     due: Option<(u64, Vec<u32>)>,
     /// Each loop that has ended, by the place of its branch.
-    loops: BTreeMap<usize, Cut>,
+    loops: BTreeMap<usize, Option<Cut>>,
 }
 
 impl Shortener {
@@ -118,7 +120,7 @@ impl Shortener {
             rounds: 0,
             scalars: sequencer.scalars.clone(),
             pipeline: sequencer.pipeline,
-            cut: Cut { trips: 0, skipped: 0 },
+            cut: None,
             owed: Vec::new(),
         });
         open.rounds += 1;
@@ -150,15 +152,15 @@ impl Open {
         }
         let rounds_left = (count.max(0) + step - 1) / step;
         let mut rounds = (rounds_left - 1).max(0);
-        self.cut = Cut { trips: 2 + rounds_left, skipped: rounds };
+        self.cut = Some(Cut { trips: 2 + rounds_left, skipped: rounds });
         if let (Some(before), Some(now)) = (self.pipeline, &mut sequencer.pipeline)
             && before.began == now.began
             && now.newest > before.newest
         {
             let copies = now.newest - before.newest;
             rounds = ((now.trips - now.newest - MAX_STAGES as i64) / copies).clamp(0, rounds);
-            self.cut = Cut { trips: now.trips, skipped: rounds * copies };
-            now.trips -= self.cut.skipped;
+            self.cut = Some(Cut { trips: now.trips, skipped: rounds * copies });
+            now.trips -= rounds * copies;
         }
         self.owed = moves.iter().map(|moved| moved.wrapping_mul(rounds as u32)).collect();
         add(&mut sequencer.scalars[counter], std::mem::take(&mut self.owed[counter]));
