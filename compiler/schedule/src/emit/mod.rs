@@ -46,8 +46,9 @@ impl Shape {
             }
             _ => 0,
         };
-        let entry = (first_copy * ii + first.min(last) + shift)
-            .min(unroll * ii - least_loop_words(context, body) as i32);
+        // The first pass too must run the branch and every scalar operation.
+        let latest = unroll * ii - least_loop_words(context, body) as i32;
+        let entry = (first_copy.min(latest / ii) * ii + first.min(last) + shift).min(latest);
         Shape { ii, unroll, stages, shift, entry: if entry < BRANCH_WORDS as i32 { 0 } else { entry } }
     }
 
