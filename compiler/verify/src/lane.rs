@@ -114,6 +114,9 @@ impl Lane<'_> {
             let kept = || format!("instruction {} writes to {}", self.sequencer.at, port.name);
             let term =
                 word.map_err(|garbage| self.garbage(garbage, &format!(", for a word that {}", kept())))?;
+            if let Some(fault) = self.stray_load(term).and_then(|load| self.blame(load)) {
+                return Err(fault);
+            }
             self.registers[port.file][usize::from(write.register)] = Some(term);
             self.written.push((port.file, write.register));
         }
@@ -241,16 +244,24 @@ impl Lane<'_> {
         Err(self.sequencer.fault(format!("it halts without {cause}")))
     }
 
+    /// The operation that gives `term`, if the graph does not have it.
+    fn stray(&self, term: Term) -> Option<Term> {
+        let operation = if let Shape::High(load) = self.expected.terms[term] { load } else { term };
+        self.strays.contains_key(&operation).then_some(operation)
+    }
+
+    /// Even if nothing uses it, a stray load may bring in bytes that were never written.
+    fn stray_load(&self, term: Term) -> Option<Term> {
+        let is_load = |&stray: &Term| matches!(self.expected.terms[stray], Shape::Operation { op, .. } if !op.is_pure());
+        self.stray(term).filter(is_load)
+    }
+
     /// The first step away from the graph on the way to `term`, if it has one.
     fn blame(&self, term: Term) -> Option<Fault> {
-        let stray = |term: Term| match self.expected.terms[term] {
-            Shape::High(load) => Some(load).filter(|load| self.strays.contains_key(load)),
-            _ => Some(term).filter(|term| self.strays.contains_key(term)),
-        };
-        let mut term = stray(term)?;
+        let mut term = self.stray(term)?;
         loop {
             let Shape::Operation { op, operands, .. } = &self.expected.terms[term] else { return None };
-            if let Some(operand) = operands.iter().find_map(|&operand| stray(operand)) {
+            if let Some(operand) = operands.iter().find_map(|&operand| self.stray(operand)) {
                 term = operand;
                 continue;
             }

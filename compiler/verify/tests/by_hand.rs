@@ -210,3 +210,15 @@ fn two_ports_may_not_write_one_register() {
         .gives("", "", "right")
         .gives("central1[1]", "central1[0]", "instruction 4, central1: two ports write r0 at once");
 }
+
+#[test]
+fn even_an_unused_load_waits_for_its_store() {
+    let graph = kernel(vec![op(0, St, &[at(1, &[], 0), c(0), c(0)]), op(0, Ld, &[at(1, &[], 0), c(0)])]);
+    let (store, load) = ("{ srf: st s2, 0, 0 }", "{ srf: ld s2, 0 } . . . . { alu.a[0] <- srf.lo }");
+    let (right, early) = (format!("{store} {load}"), format!("{load} {store}"));
+    Case::new(graph, &format!("{right} {{ halt }}")).gives(
+        &right,
+        &early,
+        "instruction 0, srf: `ld a1+0, 0` is out of order",
+    );
+}
