@@ -224,7 +224,7 @@ impl<'a> Generator<'a> {
         let (block, bytes, local) =
             (self.passing_block(), source.ty.size() as u32, value.address(&mut self.b));
         let address = block.allocate(&mut self.b, self.job, &1.into(), bytes, source.span);
-        exchange(&mut self.b, Queue::Store, &Access::dense(&address, bytes), 0, local);
+        exchange(&mut self.b, Queue::Store, &Access::dense(&address, bytes), local);
         address
     }
 }

@@ -49,6 +49,8 @@ struct Generator<'a> {
     statement_blocks: Vec<Block>,
     /// The streams that its list of statements has declared.
     scope_streams: Vec<StreamId>,
+    /// Whether this code runs in the midst of an operation on streams.
+    viewing: bool,
     frame: Frame<'a>,
 }
 
@@ -146,6 +148,7 @@ impl<'a> Generator<'a> {
             functions: HashMap::new(),
             statement_blocks: Vec::new(),
             scope_streams: Vec::new(),
+            viewing: false,
             frame,
         }
     }
@@ -161,7 +164,7 @@ impl<'a> Generator<'a> {
                 && let Some(local) = self.frame.addresses.get(&var)
             {
                 let value = Access::dense(&self.plain[&var], size as u32);
-                scoreboard::exchange(&mut self.b, Queue::Load, &value, 0, local.clone());
+                scoreboard::exchange(&mut self.b, Queue::Load, &value, local.clone());
             }
         }
         if self.store.resident {

@@ -9,13 +9,6 @@ use super::expressions::may_assign;
 use super::{Generator, Result};
 use crate::code::{Label, Word};
 
-/// The right-hand side of `=` or `op=`.
-pub struct Update<'a> {
-    op: Option<BinaryOp>,
-    value: Operand,
-    source: &'a Expr,
-}
-
 impl<'a> Generator<'a> {
     pub(super) fn statements(&mut self, statements: &'a [Stmt]) -> Result<()> {
         self.scope(|this| this.open_statements(statements))
@@ -43,6 +36,7 @@ impl<'a> Generator<'a> {
     }
 
     fn statement(&mut self, statement: &'a Stmt) -> Result<()> {
+        let span = statement.span;
         match &statement.kind {
             StmtKind::Let { var, value } => {
                 let (operand, address) = (self.evaluate(value)?, self.address_of(*var));
@@ -51,9 +45,10 @@ impl<'a> Generator<'a> {
             StmtKind::Assign { place, op, value } => {
                 let indices_assign =
                     place.path.iter().any(|step| matches!(step, Step::Index(index) if may_assign(index)));
-                let update = self.update(*op, value, indices_assign)?;
+                let operand = self.evaluate_keeping(value, indices_assign)?;
                 let address = self.address_of(place.var);
-                self.assign(address, &self.frame.vars[place.var].ty, &place.path, update)?;
+                let (address, ty) = self.part(address, &self.frame.vars[place.var].ty, &place.path)?;
+                self.update(address, ty, *op, operand, value)?;
             }
             StmtKind::If { condition, then, otherwise } => {
                 self.branch(condition, |this| this.statements(then), |this| this.statements(otherwise))?
@@ -77,16 +72,20 @@ impl<'a> Generator<'a> {
                 }
                 self.b.jump(self.frame.end);
             }
-            StmtKind::Clear(stream) => self.clear(*stream),
-            StmtKind::Fill { stream, value, count } => self.fill(*stream, value, count, statement.span)?,
-            StmtKind::Copy { to, from } => self.copy(to, from)?,
-            StmtKind::Store { view, index, path, op, value } => {
-                let update = self.update(*op, value, true)?;
-                self.store_record(view, index, op.is_some() || !path.is_empty(), |this, record| {
-                    this.assign(record, &view.record, path, update)
-                })?
+            StmtKind::Clear(stream) => self.changing_streams(span, |this| {
+                this.clear(*stream);
+                Ok(())
+            })?,
+            StmtKind::Fill { stream, value, count } => {
+                self.changing_streams(span, |this| this.fill(*stream, value, count, span))?
             }
-            StmtKind::Call { kernel, args } => self.call_kernel(*kernel, args, statement.span)?,
+            StmtKind::Copy { to, from } => self.changing_streams(span, |this| this.copy(to, from))?,
+            StmtKind::Store { view, index, path, op, value } => {
+                self.changing_streams(span, |this| this.store_record(view, index, path, *op, value))?
+            }
+            StmtKind::Call { kernel, args } => {
+                self.changing_streams(span, |this| this.call_kernel(*kernel, args, span))?
+            }
             StmtKind::Push { .. } | StmtKind::Reduce { .. } => unreachable!("only kernels push and reduce"),
         }
         Ok(())
@@ -131,26 +130,24 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    fn update(&mut self, op: Option<BinaryOp>, source: &'a Expr, keep: bool) -> Result<Update<'a>> {
-        Ok(Update { op, value: self.evaluate_keeping(source, keep)?, source })
+    /// The address and type of the part at the end of `path`, in a value at `address`.
+    pub(super) fn part(&mut self, address: Word, ty: &'a Type, path: &'a [Step]) -> Result<(Word, &'a Type)> {
+        let (address, ty) = path.iter().try_fold((address, ty), |(address, ty), step| match step {
+            Step::Field(field) => Ok(Self::field(address, ty, *field)),
+            Step::Index(index) => self.element(address, ty, index),
+        })?;
+        Ok((self.b.reuse(address), ty))
     }
 
-    /// Updates the part at the end of `path` of the value at `address`.
-    fn assign(
+    /// `=` or `op=` on the `ty` at `address`, with the `value` of `source`.
+    pub(super) fn update(
         &mut self,
-        mut address: Word,
-        mut ty: &'a Type,
-        path: &'a [Step],
-        update: Update,
+        address: Word,
+        ty: &Type,
+        op: Option<BinaryOp>,
+        mut value: Operand,
+        source: &Expr,
     ) -> Result<()> {
-        for step in path {
-            (address, ty) = match step {
-                Step::Field(field) => Self::field(address, ty, *field),
-                Step::Index(index) => self.element(address, ty, index)?,
-            };
-        }
-        let address = self.b.reuse(address);
-        let Update { op, mut value, source } = update;
         if let Some(op) = op {
             let old = Operand::read(&mut self.b, address.clone(), ty);
             value = self.binary(op, [(old, ty), (value, &source.ty)], ty, source.span)?;

@@ -1,10 +1,12 @@
 //! Streams: where they live, and the statements that move their records without a kernel.
 
-use flow_lang::{Diagnostic, Expr, Span, StreamId, View};
+use std::mem;
+
+use flow_lang::{BinaryOp, Diagnostic, Expr, Span, Step, StreamId, View};
 use flow_machine::controller::Queue;
 
 use super::views::{Selection, Use};
-use super::{Generator, Result};
+use super::{Generator, Result, unsupported};
 use crate::code::{Arithmetic, Builder, Variable, Word};
 use crate::host::StreamWord;
 use crate::runtime::scoreboard::exchange;
@@ -168,40 +170,63 @@ impl<'a> Generator<'a> {
         self.resize(stream, &records, span);
         let (address, bytes) = (self.stream(stream).address, value.ty.size() as u32);
         self.b.when(&records, |b| {
-            exchange(b, Queue::Store, &Access::dense(address, bytes), 0, local);
+            exchange(b, Queue::Store, &Access::dense(address, bytes), local);
             copy::repeat_first(b, address.into(), &records, bytes);
         });
         Ok(())
     }
 
-    /// A record's view and index, and room for it in the controller.
-    fn record(&mut self, view: &'a View, index: &'a Expr, usage: Use) -> Result<(Access, Word, Word)> {
+    fn record(&mut self, view: &'a View, index: &'a Expr, usage: Use) -> Result<Access> {
         let selection = self.select(view)?;
         let index = self.checked_index(index, &selection.length, "a stream")?;
-        Ok((self.access(&selection, usage)?, index, self.temporary(&view.record)))
+        Ok(self.access(&selection, usage)?.skip(&mut self.b, &index))
     }
 
     /// Gives the address of the controller's copy.
     pub(super) fn load_record(&mut self, view: &'a View, index: &'a Expr) -> Result<Word> {
-        let (access, index, local) = self.record(view, index, Use::Read)?;
-        exchange(&mut self.b, Queue::Load, &access, index, local.clone());
+        let (record, local) = (self.record(view, index, Use::Read)?, self.temporary(&view.record));
+        exchange(&mut self.b, Queue::Load, &record, local.clone());
         Ok(local)
     }
 
-    /// `change` gets the address of the controller's copy, which holds the old record if it `reads_old`.
+    /// Moves only the assigned part: the rest of a record of windows may name the same bytes.
     pub(super) fn store_record(
         &mut self,
         view: &'a View,
         index: &'a Expr,
-        reads_old: bool,
-        change: impl FnOnce(&mut Self, Word) -> Result<()>,
+        path: &'a [Step],
+        op: Option<BinaryOp>,
+        source: &'a Expr,
     ) -> Result<()> {
-        let (access, index, local) = self.record(view, index, Use::Write)?;
-        if reads_old {
-            exchange(&mut self.b, Queue::Load, &access, &index, local.clone());
+        let (value, record) = (self.evaluate_keeping(source, true)?, self.record(view, index, Use::Write)?);
+        let (offset, ty) = self.part(0.into(), &view.record, path)?;
+        let part = if path.is_empty() { record } else { record.within_segment(offset, ty.size() as u32) };
+        let local = self.temporary(ty);
+        if op.is_some() {
+            exchange(&mut self.b, Queue::Load, &part, local.clone());
         }
-        change(self, local.clone())?;
-        exchange(&mut self.b, Queue::Store, &access, index, local);
+        self.update(local.clone(), ty, op, value, source)?;
+        exchange(&mut self.b, Queue::Store, &part, local);
         Ok(())
+    }
+
+    /// Compiles something whose views must stay valid while its other operands are evaluated.
+    pub(super) fn viewing_streams<T>(&mut self, compile: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = mem::replace(&mut self.viewing, true);
+        let result = compile(self);
+        self.viewing = outer;
+        result
+    }
+
+    pub(super) fn changing_streams(
+        &mut self,
+        span: Span,
+        compile: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        if self.viewing {
+            let error = unsupported(span, "changing a stream inside an argument, a bound or an index is");
+            return Err(error.help("move this into a statement of its own"));
+        }
+        self.viewing_streams(compile)
     }
 }

@@ -81,6 +81,13 @@ impl Access {
         self
     }
 
+    /// Some bytes of the first record that lie in one segment. There must be no rows.
+    pub fn within_segment(self, offset: Word, bytes: u32) -> Access {
+        let Some(segments) = self.segments else { return Access::dense(self.address + offset, bytes) };
+        let segment = self.address + &offset / &self.segment_bytes * segments.stride;
+        Access::dense(segment + offset % self.segment_bytes, bytes)
+    }
+
     /// The same through globals, so that one routine serves all accesses of this shape.
     pub fn pass(&self, b: &mut Builder, name: &str) -> Access {
         let mut pass = |part: &str, word: &Word| b.pass(&format!("{name} {part}"), word);

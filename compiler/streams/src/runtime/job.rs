@@ -32,7 +32,7 @@ impl JobBlock {
 
     fn exchange(self, b: &mut Builder, queue: Queue, words: u32) {
         let block = Access::dense(Word::Host(JobRegister::Job), 4 * words);
-        scoreboard::exchange(b, queue, &block, 0, self.first.address());
+        scoreboard::exchange(b, queue, &block, self.first.address());
     }
 
     pub fn fetch(self, b: &mut Builder) {

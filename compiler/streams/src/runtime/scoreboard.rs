@@ -72,9 +72,9 @@ pub fn preload(b: &mut Builder, address: Word, bytes: u32, bank_address: u32, ba
     });
 }
 
-/// Moves one record between memory and the controller's byte address `local`, and waits for that.
-pub fn exchange(b: &mut Builder, queue: Queue, access: &Access, index: impl Into<Word>, local: Word) {
-    let (address, _) = access.locate(b, index.into());
+/// Moves an access's first record between memory and the controller's byte address `local`, and waits for that.
+pub fn exchange(b: &mut Builder, queue: Queue, access: &Access, local: Word) {
+    let (address, _) = access.locate(b, 0.into());
     let (segments, segment_stride) = access.segment_words();
     let arguments = [address, access.segment_bytes.clone(), segments, segment_stride, local];
     b.shared("exchange", arguments, |b, parameters| {
