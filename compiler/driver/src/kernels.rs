@@ -1,8 +1,6 @@
 //! Compiles a program's kernels side by side, and has every schedule checked.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::{iter, panic, thread};
 
 use flow_lang::{Diagnostic, Diagnostics, KernelId, Program};
 use flow_lower::CompiledKernel;
@@ -10,9 +8,8 @@ use flow_machine::Machine;
 use flow_streams::{FIRST_KERNEL_FAULT, Site};
 
 use crate::Error;
+use crate::threads::in_parallel;
 
-/// Lowering recurses as deep as the source nests.
-const STACK_BYTES: usize = 256 << 20;
 const FAULT_CODES: u32 = 1 << 16;
 
 enum Failure {
@@ -65,26 +62,4 @@ pub fn sites(kernels: &[CompiledKernel]) -> impl Iterator<Item = Site> {
         let faults = fault_codes(index, kernels.len()).zip(&kernel.faults);
         faults.map(|(code, fault)| Site { code, span: fault.span, cause: fault.cause.to_string() })
     })
-}
-
-/// `work` for each number below `count`, in order, from a thread for each core.
-fn in_parallel<T: Send>(count: usize, work: impl Fn(usize) -> T + Sync) -> Vec<T> {
-    let next = AtomicUsize::new(0);
-    let worker = || {
-        let claimed =
-            iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&index| index < count);
-        claimed.map(|index| (index, work(index))).collect::<Vec<_>>()
-    };
-    let threads = thread::available_parallelism().map_or(1, usize::from).min(count);
-    let mut results: Vec<_> = thread::scope(|scope| {
-        let spawn = |_| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, worker);
-        let workers: Vec<_> =
-            (0..threads).map(spawn).collect::<Result<_, _>>().expect("the system has threads");
-        workers
-            .into_iter()
-            .flat_map(|worker| worker.join().unwrap_or_else(|cause| panic::resume_unwind(cause)))
-            .collect()
-    });
-    results.sort_by_key(|&(index, _)| index);
-    results.into_iter().map(|(_, result)| result).collect()
 }

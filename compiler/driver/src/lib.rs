@@ -1,6 +1,7 @@
 //! Compiles a flow program to a configuration image: the one entrance to the compiler's stages.
 
 mod kernels;
+mod threads;
 
 use flow_ir::{LoopReport, Schedule};
 use flow_lang::{Diagnostic, Diagnostics, Program, Span};
@@ -53,7 +54,7 @@ pub enum Error {
 pub fn compile(program: Program, machine: &Machine, level: Level) -> Result<Compiled, Error> {
     let kernels = kernels::compile_all(&program, machine)?;
     let StreamProgram { controller, sections, entries } =
-        flow_streams::compile(&program, &kernels, machine, level)
+        threads::with_deep_stack(|| flow_streams::compile(&program, &kernels, machine, level))
             .map_err(|error| Diagnostics { sources: program.sources.clone(), errors: vec![error] })?;
     let sites: Vec<_> = controller.sites.into_iter().chain(kernels::sites(&kernels)).collect();
     let kernels: Vec<_> = kernels.into_iter().enumerate().map(CompiledKernel::new).collect();

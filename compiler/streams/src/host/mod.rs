@@ -26,8 +26,7 @@ pub struct KernelEntry {
     pub name: String,
     /// The image's section that holds its microcode.
     pub section: usize,
-    /// Where in the microcode store its calls start. Kernels that take turns in the store overlap, but
-    /// start at different addresses as far as their sizes allow.
+    /// Where in the microcode store its calls start. Kernels that take turns in the store share an entry.
     pub entry: u32,
     pub main_loop: Option<MainLoop>,
 }

@@ -69,7 +69,7 @@ impl<'a> Generator<'a> {
             ViewKind::Slice { base, start, end } => {
                 self.slice(base, start.as_deref(), end.as_deref(), view.span)?
             }
-            ViewKind::Step { base, step } => self.step(base, step)?,
+            ViewKind::Step { base, step } => self.step(base, step, view.span)?,
             ViewKind::Window { base, size } => {
                 let (base, size) = (Box::new(self.select(base)?), *size as u32);
                 let length = (&base.length - (size - 1)) * (&base.length).above(size - 1);
@@ -118,11 +118,11 @@ impl<'a> Generator<'a> {
         Ok((Shape::Slice { base, start: first }, length))
     }
 
-    fn step(&mut self, base: &'a View, source: &'a Expr) -> Result<(Shape<'a>, Word)> {
+    fn step(&mut self, base: &'a View, source: &'a Expr, span: Span) -> Result<(Shape<'a>, Word)> {
         let (base, step) = (Box::new(self.select(base)?), self.kept_scalar(source)?);
         let signed = source.ty.leaf().is_some_and(|scalar| scalar.is_signed());
         let wrong = super::arithmetic::less(signed, &step, &1.into());
-        self.fault_if(wrong, source.span, "the step is {0}, and must be positive", [&step, &0.into()]);
+        self.fault_if(wrong, span, "the step is {0}, and must be positive", [&step, &0.into()]);
         let length = ((&base.length - 1) / &step + 1) * (&base.length).above(0);
         Ok((Shape::Step { base, step }, length))
     }
