@@ -34,7 +34,7 @@ impl Form {
         self.issue.map(|(unit, _)| unit)
     }
 
-    pub fn files(&self) -> impl Iterator<Item = FileId> + '_ {
+    pub fn files(&self) -> impl Iterator<Item = FileId> + Clone + '_ {
         self.feeds.iter().filter_map(|feed| feed.file)
     }
 }

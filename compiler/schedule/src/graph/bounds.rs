@@ -4,55 +4,80 @@ use flow_machine::{Machine, UnitId, UnitKind};
 use index_vec::IndexVec;
 use itertools::Itertools;
 
-use super::{Graph, Node, NodeId, Role};
-use crate::fabric::Fabric;
+use super::{Graph, Node, NodeId, Role, Value};
+use crate::fabric::{Fabric, Form};
 
-/// A set of units, a bit for each.
-type Units = u32;
+/// A set of units or of buses, a bit for each.
+type Set = u128;
 
-fn units_of(node: &Node) -> Units {
+fn units_of(node: &Node) -> Set {
     node.forms.iter().filter_map(|form| form.unit()).fold(0, |units, unit| units | 1 << unit.index())
 }
 
-/// Counts, for each set of units that matters, the nodes that no other unit can run.
-pub struct Load(Vec<(Units, u32)>);
+/// For a value that passes between operations, the buses on which it could set out.
+fn buses_of(graph: &Graph, fabric: &Fabric, value: &Value) -> Option<Set> {
+    let is_work = |node: NodeId| graph.nodes[node].role == Role::Work;
+    let (producer, index) = value.producer.filter(|&(producer, _)| is_work(producer))?;
+    let relays =
+        fabric.movers.iter().chain(fabric.pad.iter().flat_map(|pad| pad.0.iter())).flat_map(Form::files);
+    let results = graph.nodes[producer].forms.iter().map(|form| fabric.result(form, index)).dedup();
+    let buses_to = |&(user, operand): &(NodeId, usize)| {
+        let files =
+            graph.nodes[user].forms.iter().filter_map(|form| form.feeds[operand].file).chain(relays.clone());
+        let routes =
+            files.flat_map(|file| results.clone().flat_map(move |result| fabric.routes(result, file)));
+        routes.fold(0, |buses: Set, (bus, _)| buses | 1 << bus.index())
+    };
+    value.users.iter().find(|user| is_work(user.0)).map(buses_to)
+}
+
+/// Counts, for each set of resources that matters, the jobs that nothing outside it can do.
+pub struct Load(Vec<(Set, u32)>);
 
 impl Load {
-    pub fn none(graph: &Graph) -> Load {
-        let sets = graph.nodes.iter().map(units_of).filter(|&units| units != 0).unique().collect_vec();
+    /// None yet, for the units of a graph's nodes.
+    pub fn idle(graph: &Graph) -> Load {
+        Load::among(graph.nodes.iter().map(units_of))
+    }
+
+    fn among(jobs: impl Iterator<Item = Set>) -> Load {
+        let sets = jobs.filter(|&set| set != 0).unique().collect_vec();
         let joined = sets
             .iter()
             .map(|&set| sets.iter().filter(|&other| other & set != 0).fold(0, |all, other| all | other));
-        Load(sets.iter().copied().chain(joined).unique().map(|units| (units, 0)).collect())
+        Load(sets.iter().copied().chain(joined).unique().map(|set| (set, 0)).collect())
     }
 
-    pub fn of(graph: &Graph, counts: impl Fn(&Node) -> bool) -> Load {
-        let mut load = Load::none(graph);
-        graph.nodes.iter().filter(|node| counts(node)).for_each(|node| load.add(node));
+    fn of(jobs: &[Set]) -> Load {
+        let mut load = Load::among(jobs.iter().copied());
+        jobs.iter().for_each(|&job| load.add_job(job));
         load
     }
 
     pub fn add(&mut self, node: &Node) {
-        let units = units_of(node);
-        for (set, nodes) in &mut self.0 {
-            *nodes += u32::from(units != 0 && units & !*set == 0);
+        self.add_job(units_of(node));
+    }
+
+    fn add_job(&mut self, job: Set) {
+        for (set, jobs) in &mut self.0 {
+            *jobs += u32::from(job != 0 && job & !*set == 0);
         }
     }
 
     /// The cycles that the busiest set needs.
     pub fn cycles(&self) -> f32 {
-        self.busiest(!0).map_or(0.0, |(_, cycles)| cycles)
+        self.busiest(!0).1
     }
 
     /// The same, among the sets with this unit.
     pub fn cycles_of(&self, unit: UnitId) -> f32 {
-        self.busiest(1 << unit.index()).map_or(0.0, |(_, cycles)| cycles)
+        self.busiest(1 << unit.index()).1
     }
 
-    fn busiest(&self, among: Units) -> Option<(Units, f32)> {
-        let sets = self.0.iter().filter(|(units, _)| units & among != 0);
-        sets.map(|&(units, nodes)| (units, nodes as f32 / units.count_ones() as f32))
-            .max_by(|a, b| a.1.total_cmp(&b.1))
+    fn busiest(&self, among: Set) -> (Set, f32) {
+        let sets = self.0.iter().filter(|(set, _)| set & among != 0);
+        let cycles = sets.map(|&(set, jobs)| (set, jobs as f32 / set.count_ones() as f32));
+        cycles.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((0, 0.0))
     }
 }
 
@@ -64,8 +89,13 @@ pub struct Bound {
 
 impl Bound {
     pub fn of(graph: &Graph, fabric: &Fabric) -> Bound {
-        let busiest = Load::of(graph, |node| node.role == Role::Work).busiest(!0);
-        let resource = busiest.map_or(1, |(_, cycles)| cycles.ceil() as i32).max(1);
+        let issues = graph.nodes.iter().filter(|node| node.role == Role::Work).map(units_of).collect_vec();
+        let writes = graph.values.iter().filter_map(|value| buses_of(graph, fabric, value)).collect_vec();
+        let [(units, for_units), (buses, for_buses)] = [issues, writes].map(|jobs| {
+            let (set, cycles) = Load::of(&jobs).busiest(!0);
+            (set, cycles.ceil() as i32)
+        });
+        let resource = for_units.max(for_buses).max(1);
         let deadlines = || graph.nodes.iter().map(|_| 0).collect();
         let allows = |ii| latest_times(graph, fabric, ii, deadlines()).is_some();
         let (mut low, mut high) = (resource, resource);
@@ -76,16 +106,23 @@ impl Bound {
             let middle = low.midpoint(high);
             (low, high) = if allows(middle) { (low, middle) } else { (middle + 1, high) };
         }
-        let limit = match busiest {
-            _ if high > resource => "a recurrence".into(),
-            Some((units, cycles)) if cycles > 0.0 => describe(units, fabric.machine),
+        let limit = match high {
+            ii if ii > resource => "a recurrence".into(),
+            ii if ii == for_units => describe_units(units, fabric.machine),
+            ii if ii == for_buses => describe_buses(buses, fabric.machine),
             _ => "the sequencer".into(),
         };
         Bound { ii: high, limit }
     }
 }
 
-fn describe(units: Units, machine: &Machine) -> String {
+fn describe_buses(buses: Set, machine: &Machine) -> String {
+    let members = machine.buses.iter_enumerated().filter(|(id, _)| buses >> id.index() & 1 == 1);
+    let plural = if buses.count_ones() == 1 { "" } else { "es" };
+    format!("bus{plural} {}", members.map(|(_, bus)| &bus.name).join(", "))
+}
+
+fn describe_units(units: Set, machine: &Machine) -> String {
     let members = machine.units.iter_enumerated().filter(|(id, _)| units >> id.index() & 1 == 1);
     let kinds = members.map(|(_, unit)| unit.kind).sorted_by_key(|kind| kind.name()).dedup_with_count();
     let mut names = kinds.map(|(count, kind)| {

@@ -1,8 +1,8 @@
 //! Finds a node's cheapest spot, over its forms and the times that its placed neighbours allow.
 
-use flow_machine::{FileId, ResultId};
+use flow_machine::{FileId, ResultId, UnitId};
 
-use super::{Placer, Spot};
+use super::{Placer, Progress, Spot};
 use crate::fabric::{Form, Route};
 use crate::graph::{NodeId, Role, Use, ValueId};
 
@@ -14,7 +14,12 @@ pub struct Weights {
     pub copy: i32,
     /// For bringing a value to one more file.
     pub scatter: i32,
+    /// For each node that a busy unit already has.
+    pub balance: i32,
     pub evict: i32,
+    /// The cycles by which a node with several writes may miss its aim before it gives one up.
+    pub patience: i32,
+
     /// The most that chance adds.
     pub noise: i32,
 }
@@ -26,17 +31,28 @@ const CONTENTION: f32 = 24.0;
 const CROWDING: i32 = 40 * CYCLE;
 /// The latency that a copy is expected to add.
 const COPY_CYCLES: i32 = 3;
+/// How many cycles from its aim a node looks for others to evict.
+const EVICTION_REACH: i32 = 16;
 
 impl Weights {
-    pub const STEADY: Weights =
-        Weights { spread: 1.0, copy: 12 * CYCLE, scatter: 4 * CYCLE, evict: 40 * CYCLE, noise: 0 };
+    pub const STEADY: Weights = Weights {
+        spread: 1.0,
+        copy: 64 * CYCLE,
+        scatter: 2 * CYCLE,
+        balance: CYCLE,
+        evict: 32 * CYCLE,
+        patience: 16,
+        noise: 0,
+    };
 
     pub fn random(rng: &mut fastrand::Rng, most_spread: f32) -> Weights {
         Weights {
             spread: 1.0 + rng.f32() * (most_spread - 1.0),
-            copy: CYCLE << rng.i32(2..=6),
-            scatter: CYCLE << rng.i32(0..=4),
-            evict: CYCLE << rng.i32(3..=6),
+            copy: CYCLE << rng.i32(3..=8),
+            scatter: CYCLE << rng.i32(0..=3),
+            balance: (CYCLE / 2) << rng.i32(0..=4),
+            evict: CYCLE << rng.i32(3..=7),
+            patience: 1 << rng.i32(2..=5),
             noise: rng.i32(1..=2 * CYCLE),
         }
     }
@@ -47,7 +63,7 @@ impl Weights {
 pub enum Obstacle {
     /// No bus leads from the node to a file that wants this result.
     Unreached(ValueId, FileId),
-    /// The node's other result takes the only bus or port to this file.
+    /// The node cannot write this file in the same cycle as its others.
     Clash(ValueId, FileId),
     Full(FileId),
 }
@@ -102,40 +118,75 @@ impl Placer<'_> {
         prospects.iter_mut().for_each(|prospect| prospect.cost += self.rng.i32(0..=noise));
         prospects.sort_by_key(|prospect| prospect.cost);
 
-        let aim = self.progress[node].aim;
-        let mut plan = Plan::default();
         let mut best = (i32::MAX, None);
+        let mut plan = Plan::default();
         for evicting in [false, true].into_iter().filter(|&evicting| !evicting || self.attempt.ii.is_some()) {
-            let least = if evicting { self.attempt.weights.evict } else { 0 };
             for prospect in &prospects {
-                let earliest = if evicting { i32::MIN } else { prospect.earliest() };
-                if earliest > prospect.latest {
-                    continue;
-                }
-                let start = aim.max(prospect.earliest()).min(prospect.latest);
-                // Further away, the rows come round again.
-                let reach = self.attempt.ii.unwrap_or(i32::MAX) as usize;
-                let mut earlier = (earliest..=start).rev().take(reach);
-                let mut later = (start + 1..=prospect.latest).take(reach - 1);
-                for times in [&mut earlier as &mut dyn Iterator<Item = i32>, &mut later] {
-                    for time in times {
-                        let cost = prospect.cost + CYCLE * (aim - time).abs();
-                        if cost + least >= best.0 {
-                            break;
-                        }
-                        if self.plan(node, prospect, time, evicting, &mut plan) {
-                            let chance = if evicting { self.rng.i32(0..=least) } else { 0 };
-                            let cost = cost
-                                + chance
-                                + plan.victims.iter().map(|&victim| self.grief(victim)).sum::<i32>();
-                            best = if cost < best.0 { (cost, Some((prospect, time))) } else { best };
-                        }
-                    }
+                if let Some((cost, time)) = self.cheapest_time(node, prospect, evicting, best.0, &mut plan) {
+                    best = (cost, Some((prospect, time)));
                 }
             }
         }
         let (prospect, time) = best.1?;
-        self.choice(node, prospect, time)
+        let choice = self.choice(node, prospect, time)?;
+        Some(Choice {
+            obstacle: choice.obstacle.or_else(|| self.congestion(node, prospect, &choice)),
+            ..choice
+        })
+    }
+
+    /// One of a node's several writes, if it is worth making apart because their ports are seldom free at once.
+    fn congestion(&self, node: NodeId, prospect: &Prospect, choice: &Choice) -> Option<Obstacle> {
+        let Progress { aim, evictions, .. } = self.progress[node];
+        let delay = aim.min(prospect.latest) - choice.spot.time;
+        let is_stuck = !choice.victims.is_empty() || delay > self.attempt.weights.patience;
+        let is_cheap = self.placement.graph.nodes[node].results.len() > 1 && self.has_spare_issue(node);
+        let second = prospect.needs.iter().filter(|need| need.time.is_none()).nth(1)?;
+        let has_readers = self.placement.stay(second.value, second.file).is_some();
+        (is_stuck && has_readers && (is_cheap || evictions > 1))
+            .then_some(Obstacle::Clash(second.value, second.file))
+    }
+
+    /// Looks outwards from the node's aim, for a cost below `limit`.
+    fn cheapest_time(
+        &mut self,
+        node: NodeId,
+        prospect: &Prospect,
+        evicting: bool,
+        mut limit: i32,
+        plan: &mut Plan,
+    ) -> Option<(i32, i32)> {
+        let (aim, unit) = (self.progress[node].aim, self.form(node, prospect.form).unit());
+        let (least, earliest) =
+            if evicting { (self.attempt.weights.evict, i32::MIN) } else { (0, prospect.earliest()) };
+        let start = aim.max(prospect.earliest()).min(prospect.latest);
+        // Further away, the rows come round again.
+        let reach = self.attempt.ii.unwrap_or(i32::MAX);
+        let mut best = None;
+        for (direction, distances) in [(-1, 0..reach), (1, 1..reach)] {
+            for time in distances.map(|distance| start + direction * distance) {
+                let cost = prospect.cost + CYCLE * (aim - time).abs();
+                if cost + least >= limit || time < earliest || time > prospect.latest {
+                    break;
+                }
+                let is_blocked = self.occupant(unit, time).is_some_and(|occupant| {
+                    !evicting || (start - time).abs() > EVICTION_REACH || cost + self.grief(occupant) >= limit
+                });
+                if !is_blocked && self.plan(node, prospect, time, evicting, plan) {
+                    let chance = if evicting { self.rng.i32(0..=least) } else { 0 };
+                    let cost =
+                        cost + chance + plan.victims.iter().map(|&victim| self.grief(victim)).sum::<i32>();
+                    if cost < limit {
+                        (limit, best) = (cost, Some((cost, time)));
+                    }
+                }
+            }
+        }
+        best
+    }
+
+    fn occupant(&self, unit: Option<UnitId>, time: i32) -> Option<NodeId> {
+        self.table.row(self.table.slot(time)).units[unit?]
     }
 
     /// The same spot after evictions, if it is still open to the node.
@@ -154,9 +205,15 @@ impl Placer<'_> {
         })
     }
 
-    /// What evicting a node costs. It rises each time, so that no two nodes trade one spot for ever.
+    /// What evicting a node costs. Placed predecessors may have to go with it; and it rises each time, so that
+    /// no two nodes trade one spot for ever.
     fn grief(&self, victim: NodeId) -> i32 {
-        self.attempt.weights.evict * (2 + self.progress[victim].evictions) / 2
+        let graph = &self.placement.graph;
+
+        let anchors =
+            graph.predecessors(victim).filter(|earlier| self.placement.spots[earlier.node].is_some()).count()
+                as i32;
+        self.attempt.weights.evict * (2 + self.progress[victim].evictions + 3 * anchors) / 2
     }
 
     fn form(&self, node: NodeId, form: usize) -> &Form {
@@ -166,7 +223,10 @@ impl Placer<'_> {
     fn prospect(&self, id: NodeId, index: usize) -> Option<Prospect> {
         let (node, form) = (&self.placement.graph.nodes[id], self.form(id, index));
         let latency = self.fabric.latency(form);
-        let contention = form.unit().map_or(0.0, |unit| CONTENTION * self.demand[unit].powi(2));
+        let contention = form.unit().map_or(0.0, |unit| {
+            (CONTENTION + (self.attempt.weights.balance * self.issued[unit]) as f32)
+                * self.demand[unit].min(1.0).powi(4)
+        });
         let mut prospect = Prospect {
             form: index,
             cost: contention as i32,
@@ -280,7 +340,7 @@ impl Placer<'_> {
         if pins.iter().any(|pin| pin.0 == value) {
             Some(0)
         } else if (pins.len() as i32) < self.attempt.pin_room[file]
-            && self.placement.pressures[file].has_opening(self.attempt.room[file])
+            && self.pressures[file].has_opening(self.attempt.room[file])
         {
             Some(CYCLE + pins.len() as i32)
         } else {
@@ -307,15 +367,19 @@ impl Placer<'_> {
 
     /// Keeps the node early enough for a file to have room for an operand, if it can.
     fn add_pressure(&self, prospect: &mut Prospect, id: NodeId, operand: Use, file: FileId, room: i32) {
-        let (pressure, stay) = (&self.placement.pressures[file], self.placement.stay(operand.value, file));
+        let (pressure, stay) = (&self.pressures[file], self.placement.stay(operand.value, file));
         let role = self.placement.graph.nodes[id].role;
         let written = self.placement.written[operand.value];
-        if stay.is_some_and(|stay| stay.kept || stay.distance > 0) || matches!(role, Role::Exit(_)) {
+        if matches!(role, Role::Exit(_)) {
             return;
         }
-        if operand.distance > 0 || role == Role::Keep {
-            let spare = room - pressure.always - operand.distance.max(1);
-            prospect.cost += if spare < 2 { CROWDING } else { CYCLE * pressure.always / 2 };
+        let held = stay.map_or(0, |stay| stay.charge.always());
+        if held > 0 || operand.distance > 0 || role == Role::Keep {
+            let read = self.progress[id].aim.min(prospect.latest) + operand.distance * self.ii();
+            let read = if role == Role::Keep { i32::MIN } else { read };
+            let more = (self.turns(operand.value, operand.distance, read) - held).max(0);
+            let excess = (pressure.always + more + 1 - room).clamp(0, more);
+            prospect.cost += CROWDING * excess + CYCLE * more * (2 + pressure.always) / 4;
         } else if stay.is_none() && written.is_none() && !pressure.has_opening(room) {
             prospect.cost += CROWDING;
             if self.attempt.ii.is_none() || self.spillable(id, file).is_some() {
@@ -345,16 +409,13 @@ impl Placer<'_> {
         });
     }
 
-    /// Whether the node can issue at `time`, and how.
+    /// Whether the node's writes can be routed if it issues at `time`, and how.
     fn plan(&self, node: NodeId, prospect: &Prospect, time: i32, evicting: bool, plan: &mut Plan) -> bool {
         let form = self.form(node, prospect.form);
-        let occupant = form.unit().and_then(|unit| self.table.row(self.table.slot(time)).units[unit]);
-        if occupant.is_some() && !evicting {
-            return false;
-        }
+
         plan.writes.clear();
         plan.victims.clear();
-        plan.victims.extend(occupant);
+        plan.victims.extend(self.occupant(form.unit(), time));
         for &(earlier, floor) in &prospect.floors {
             if time < floor && !plan.victims.contains(&earlier) {
                 plan.victims.push(earlier);

@@ -64,7 +64,6 @@ pub struct Placement {
     pub written: IndexVec<ValueId, Option<i32>>,
     /// The invariants in each file, and how many operands read each.
     pub pins: IndexVec<FileId, Vec<(ValueId, u32)>>,
-    pressures: Pressures,
 }
 
 impl Placement {
@@ -88,11 +87,6 @@ impl Placement {
 
     pub fn stay(&self, value: ValueId, file: FileId) -> Option<&Stay> {
         self.stays[value].iter().find(|stay| stay.file == file)
-    }
-
-    /// The most registers of a file that one iteration takes.
-    pub fn peak(&self, file: FileId) -> i32 {
-        self.pressures[file].peak()
     }
 
     pub fn count(&self, counts: impl Fn(&crate::graph::Node) -> bool) -> u32 {
@@ -123,6 +117,7 @@ impl Placement {
 pub struct Attempt<'a> {
     pub order: &'a [NodeId],
     pub ii: Option<i32>,
+
     /// The registers of each file that one iteration may take, and how many of them invariants may.
     pub room: IndexVec<FileId, i32>,
     pub pin_room: IndexVec<FileId, i32>,
@@ -150,10 +145,13 @@ struct Placer<'a> {
     attempt: &'a Attempt<'a>,
     placement: Placement,
     table: Table,
+    pressures: Pressures,
     progress: IndexVec<NodeId, Progress>,
     queue: BinaryHeap<(Reverse<usize>, NodeId)>,
     /// How much of its time each unit is wanted for, from 0 to 1.
     demand: IndexVec<UnitId, f32>,
+    /// How many nodes each has been given.
+    issued: IndexVec<UnitId, i32>,
     rng: Rng,
 }
 
@@ -182,7 +180,7 @@ impl<'a> Placer<'a> {
         let machine = fabric.machine;
         // Each node aims for the time that the work placed before it leaves, so that no value waits for long.
         let mut paces: IndexVec<NodeId, i32> = graph.nodes.iter().map(|node| node.deadline).collect();
-        let mut load = Load::none(graph);
+        let mut load = Load::idle(graph);
         for &id in attempt.order {
             let node = &graph.nodes[id];
             if !node.role.on_demand() && node.forms[0].issue.is_some() {
@@ -205,16 +203,17 @@ impl<'a> Placer<'a> {
             stays: graph.values.iter().map(|_| Vec::new()).collect(),
             written: graph.values.iter().map(|_| None).collect(),
             pins: machine.files.iter().map(|_| Vec::new()).collect(),
-            pressures: machine.files.iter().map(|_| Pressure::default()).collect(),
         };
         Some(Placer {
             fabric,
             attempt,
             placement,
             table: Table::new(machine, attempt.ii),
+            pressures: machine.files.iter().map(|_| Pressure::default()).collect(),
             progress,
             queue: attempt.order.iter().enumerate().map(|(rank, &node)| (Reverse(rank), node)).collect(),
             demand: machine.units.indices().map(|unit| load.cycles_of(unit) / cycles).collect(),
+            issued: machine.units.iter().map(|_| 0).collect(),
             rng: Rng::with_seed(attempt.seed),
         })
     }
@@ -274,6 +273,7 @@ impl<'a> Placer<'a> {
         let form = &forms[spot.form];
         if let Some(unit) = form.unit() {
             self.table.at(spot.time).units[unit] = Some(node);
+            self.issued[unit] += 1;
         }
         for result in self.placement.graph.nodes[node].results.clone() {
             self.placement.written[result] = Some(spot.time + self.fabric.latency(form) - 1);
@@ -307,6 +307,7 @@ impl<'a> Placer<'a> {
         let Placement { graph, stays, written, .. } = &mut self.placement;
         if let Some(unit) = graph.nodes[node].forms[spot.form].unit() {
             self.table.at(spot.time).units[unit] = None;
+            self.issued[unit] -= 1;
         }
         for &result in &graph.nodes[node].results {
             for (route, time) in
@@ -340,7 +341,7 @@ impl<'a> Placer<'a> {
             None => pins.push((value, 1)),
         }
         pins.retain(|&(_, readers)| readers > 0);
-        self.placement.pressures[file].add(Charge::Always(pins.len() as i32 - before), 1);
+        self.pressures[file].add(Charge::Always(pins.len() as i32 - before), 1);
     }
 
     /// Works a value's stays out afresh from its placed readers, and calls up or dismisses its producer.
@@ -348,7 +349,7 @@ impl<'a> Placer<'a> {
         let mut stays = self.stays_wanted(value);
         let written = self.placement.written[value];
         for old in std::mem::take(&mut self.placement.stays[value]) {
-            self.placement.pressures[old.file].add(old.charge, -1);
+            self.pressures[old.file].add(old.charge, -1);
             match (stays.iter_mut().find(|stay| stay.file == old.file), old.route.zip(written)) {
                 (Some(stay), _) => stay.route = old.route,
                 (None, Some((route, time))) => self.table.at(time).release(route),
@@ -358,10 +359,12 @@ impl<'a> Placer<'a> {
         for stay in &mut stays {
             stay.charge = match stay.home {
                 Some(_) => Charge::Always(0),
-                None if stay.kept || stay.distance > 0 => Charge::Always(stay.distance.max(1)),
+                None if stay.kept || stay.distance > 0 => {
+                    Charge::Always(self.turns(value, stay.distance, stay.last_read))
+                }
                 None => Charge::During(written, stay.last_read),
             };
-            self.placement.pressures[stay.file].add(stay.charge, 1);
+            self.pressures[stay.file].add(stay.charge, 1);
         }
         self.placement.stays[value] = stays;
         let graph = &self.placement.graph;
@@ -373,6 +376,15 @@ impl<'a> Placer<'a> {
                 self.enqueue(producer);
             }
         }
+    }
+
+    /// The registers that a carried value takes in a file, as far as is known yet.
+    fn turns(&self, value: ValueId, distance: i32, last_read: i32) -> i32 {
+        let producer = self.placement.graph.producer(value);
+        let written = self.placement.written[value]
+            .or(producer.map(|producer| self.progress[producer].aim))
+            .unwrap_or(0);
+        (last_read.saturating_sub(written) / self.ii() + 1).max(distance).max(1)
     }
 
     fn stays_wanted(&self, value: ValueId) -> Vec<Stay> {

@@ -41,7 +41,7 @@ impl Placer<'_> {
         self.placement.graph.values[copy].copy_of = Some(value);
     }
 
-    /// Parts two results that cannot leave their unit together: by a copy, or if that failed by a second issue.
+    /// Relieves a node of one write: by a second issue if that is cheap or the only way, else by a copy.
     pub(super) fn part(&mut self, node: NodeId, form: usize, value: ValueId, file: FileId) {
         let (fabric, graph) = (self.fabric, &self.placement.graph);
         let index = graph.values[value].producer.map_or(0, |(_, index)| index);
@@ -70,7 +70,7 @@ impl Placer<'_> {
     }
 
     /// Whether a node's units are idle enough to run all their nodes twice.
-    fn has_spare_issue(&self, node: NodeId) -> bool {
+    pub(super) fn has_spare_issue(&self, node: NodeId) -> bool {
         self.placement.graph.nodes[node]
             .forms
             .iter()
@@ -146,9 +146,8 @@ impl Placer<'_> {
 
     /// The movers whose own files have room to hold a value for `file`.
     fn shelters(&self, file: FileId) -> Forms {
-        let has_room = |input: FileId| {
-            input != file && self.placement.pressures[input].has_opening(self.attempt.room[input] - 2)
-        };
+        let has_room =
+            |input: FileId| input != file && self.pressures[input].has_opening(self.attempt.room[input] - 2);
         self.fabric.movers.iter().filter(|mover| mover.files().all(has_room)).cloned().collect()
     }
 

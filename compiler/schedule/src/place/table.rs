@@ -75,6 +75,12 @@ pub enum Charge {
     Always(i32),
 }
 
+impl Charge {
+    pub fn always(self) -> i32 {
+        if let Charge::Always(registers) = self { registers } else { 0 }
+    }
+}
+
 /// The registers in use in one file, over one iteration's time, as if iterations did not overlap.
 #[derive(Clone, Default)]
 pub struct Pressure {
@@ -112,9 +118,5 @@ impl Pressure {
         let end = from.map_or(usize::MAX, |from| age(from.min(1)) + 1).min(self.by_age.len());
         let full = (age(until)..end).rev().find(|&age| self.by_age[age] + self.always >= room);
         full.map_or(until, |age| -(age as i32))
-    }
-
-    pub fn peak(&self) -> i32 {
-        self.always + self.by_age.iter().copied().max().unwrap_or(0)
     }
 }

@@ -11,7 +11,7 @@ use super::Scheduled;
 use crate::allocate::Leases;
 use crate::emit::least_loop_words;
 use crate::graph::{Bound, Carrying, Graph, NodeId, orders};
-use crate::place::{Attempt, Failure, Placement, Weights, place};
+use crate::place::{Attempt, Placement, Weights, place};
 use crate::{Context, ScheduleError};
 
 /// The records that a call is taken to have in each lane.
@@ -143,7 +143,7 @@ impl<'a> Search<'a> {
 
     fn attempt(&mut self, ii: i32, bound: i32) {
         let is_first = self.attempts < self.orders.len();
-        let order = if is_first || self.rng.bool() { self.attempts % self.orders.len() } else { 0 };
+        let order = if is_first || self.rng.u32(..4) == 0 { self.attempts % self.orders.len() } else { 0 };
         let weights =
             if is_first { Weights::STEADY } else { Weights::random(&mut self.rng, ii as f32 / bound as f32) };
         let (room, pin_room) = (self.room.clone(), self.pin_room.clone());
@@ -157,9 +157,9 @@ impl<'a> Search<'a> {
         };
         self.attempts += 1;
         let result = place(self.graph, &self.context.fabric, &attempt, &mut self.work);
-        match result {
-            Ok(placement) => self.judge(placement, ii),
-            Err(Failure::Full(_) | Failure::GaveUp) => {}
+        self.loosen();
+        if let Ok(placement) = result {
+            self.judge(placement, ii);
         }
     }
 
@@ -205,14 +205,24 @@ impl<'a> Search<'a> {
         kept.into_iter().all(|(file, count)| count as u32 + 2 <= self.context.homes.registers[file])
     }
 
+    /// Slowly undoes [`Search::tighten`], whose cause may have been one unlucky attempt.
+    fn loosen(&mut self) {
+        for (file, &registers) in self.context.homes.registers.iter_enumerated() {
+            for room in [&mut self.room[file], &mut self.pin_room[file]] {
+                *room += i32::from(*room < registers as i32 && self.rng.u32(..4) == 0);
+            }
+        }
+    }
+
     /// Has later attempts pin fewer invariants in a file, or else spill from it sooner.
     fn tighten(&mut self, placement: &Placement, file: FileId, lacking: i32) {
         let (pins, registers) =
             (placement.pins[file].len() as i32, self.context.homes.registers[file] as i32);
-        if 3 * pins >= registers {
-            self.pin_room[file] = (pins - lacking).max(0);
+        let carries = placement.stays.iter().flatten().any(|stay| stay.file == file && stay.distance > 0);
+        if 3 * pins >= registers || (pins > 0 && carries) {
+            self.pin_room[file] = (pins - lacking).max(pins / 2);
         } else {
-            self.room[file] = (placement.peak(file).min(self.room[file]) - 1).max((registers + 1) / 2);
+            self.room[file] = (self.room[file] - lacking.min(2)).max((registers + 1) / 2);
         }
     }
 }

@@ -100,8 +100,7 @@ fn loops_come_within_a_tenth_of_their_bounds() {
         for (name, kernel) in kernels(&machine) {
             let schedule = checked(&kernel, &machine).unwrap();
             let report = &schedule.loops[0];
-            // On `default` the 4x4 transform is bound by the two buses that carry products.
-            let bound = if (&*machine.name, name) == ("default", "dct4") { 16 } else { report.ii_bound };
+            let bound = report.ii_bound;
             assert!(10 * report.ii <= 11 * bound, "{name} on {}: {} for {bound}", machine.name, report.ii);
         }
     }
