@@ -1,1 +1,61 @@
-fn main() {}
+//! The `flow` command.
+
+#[macro_use]
+mod terminal;
+mod commands;
+mod options;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use flow_scenario::Kind;
+
+use crate::commands::{assemble, build, diff, doctor, list, rtl, run, test};
+
+/// Generates a stream processor as Verilog, compiles programs for it, and checks every cycle of the RTL.
+#[derive(Parser)]
+#[command(name = "flow", version, after_help = AFTER_HELP)]
+enum Command {
+    Run(run::Run),
+    Build(build::Build),
+    Rtl(rtl::Rtl),
+    Asm(assemble::Asm),
+    Disasm(assemble::Disasm),
+    Diff(diff::Diff),
+    Test(test::Test),
+    /// List the bundled applications and machines
+    List,
+    /// Check the outside tools that flow uses
+    Doctor,
+}
+
+const AFTER_HELP: &str = "\
+Start with:
+  flow run hevc_dct
+
+Exit status:
+  0  passed
+  1  a mismatch, a failed check, or a fault in the running program
+  2  bad input or usage
+  3  an outside tool is missing or failed";
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Run(command) => command.execute(),
+        Command::Build(command) => command.execute(),
+        Command::Rtl(command) => command.execute(),
+        Command::Asm(command) => command.execute(),
+        Command::Disasm(command) => command.execute(),
+        Command::Diff(command) => command.execute(),
+        Command::Test(command) => command.execute(),
+        Command::List => list::execute(),
+        Command::Doctor => doctor::execute(),
+    };
+    let Err(error) = result else { return ExitCode::SUCCESS };
+    terminal::complain(&error);
+    ExitCode::from(match error.kind {
+        Kind::Mismatch | Kind::Failed => 1,
+        Kind::BadInput => 2,
+        Kind::Tool => 3,
+    })
+}

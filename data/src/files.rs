@@ -8,7 +8,7 @@ use tempfile::{NamedTempFile, TempPath};
 
 use crate::{Error, MAX_BYTES};
 
-pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
+fn read(path: &Path) -> Result<Vec<u8>, Error> {
     let read = || {
         let file = File::open(path)?;
         let mut contents = Vec::new();
@@ -21,10 +21,10 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Error> {
     read().map_err(|cause| Error::new(path, format!("cannot be read: {cause}")))
 }
 
-/// A UTF-8 file, less its byte-order mark.
-pub fn read_text(path: &Path) -> Result<String, Error> {
-    let text = String::from_utf8(read(path)?)
-        .map_err(|cause| Error::new(path, format!("not UTF-8 text: {cause}")))?;
+/// The contents of a UTF-8 file, less its byte-order mark.
+pub fn text(path: &Path, contents: Vec<u8>) -> Result<String, Error> {
+    let text =
+        String::from_utf8(contents).map_err(|cause| Error::new(path, format!("not UTF-8 text: {cause}")))?;
     Ok(text.trim_start_matches('\u{feff}').into())
 }
 
@@ -48,6 +48,12 @@ impl Outputs {
         self.inputs.extend(fs::canonicalize(input).ok().filter(|path| path.is_file()));
     }
 
+    /// Reads an input, and protects it.
+    pub fn read(&mut self, input: &Path) -> Result<Vec<u8>, Error> {
+        self.protect(input);
+        read(input)
+    }
+
     /// Says now, before any long work, if `path` could not be written.
     pub fn check(&self, path: &Path) -> Result<(), Error> {
         let empty = Pending { given: path.into(), target: self.target(path)?, contents: Vec::new() };
@@ -61,6 +67,10 @@ impl Outputs {
         }
         self.files.push(Pending { given: path.into(), target, contents: contents.into() });
         Ok(())
+    }
+
+    pub fn has(&self, path: &Path) -> bool {
+        self.files.iter().any(|file| file.given == path)
     }
 
     /// Writes each file beside its place, then renames them all. Returns their paths.

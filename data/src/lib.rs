@@ -13,8 +13,8 @@ use std::path::Path;
 
 use flow_lang::Type;
 
-pub use files::{Outputs, read, read_text};
-pub use number::{Number, value_of};
+pub use files::{Outputs, text};
+pub use number::Number;
 
 /// What is wrong with which file.
 #[derive(Clone, Debug, thiserror::Error)]

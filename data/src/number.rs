@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use flow_lang::{Scalar, Type, Value};
+use flow_lang::Scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
@@ -95,15 +95,4 @@ impl fmt::Display for Number {
             Number::Double(double) => write!(f, "{double:?}"),
         }
     }
-}
-
-/// Reads a value given as its scalars in order, between commas. Brackets are optional.
-pub fn value_of(text: &str, ty: &Type) -> Result<Value, String> {
-    let (parts, scalars): (Vec<_>, _) = (text.split(',').collect(), ty.scalars());
-    if parts.len() != scalars.len() {
-        return Err(format!("`{text:.40}` has {} values, but a `{ty}` holds {}", parts.len(), scalars.len()));
-    }
-    let parse = |(part, (_, scalar)): (&str, _)| Number::parse(part.trim_matches(['[', ']', ' ']), scalar);
-    let numbers: Vec<Number> = parts.into_iter().zip(scalars).map(parse).collect::<Result<_, _>>()?;
-    Ok(Value::new(ty.clone(), &crate::samples::pack(ty, numbers.into_iter())?))
 }

@@ -1,6 +1,6 @@
 use std::{fs, path::Path};
 
-use flow_data::{Media, Number, Outputs, Stream, value_of};
+use flow_data::{Media, Number, Outputs, Stream};
 use flow_lang::{Record, Scalar, Scalar::*, Type};
 
 fn decode(name: &str, contents: impl AsRef<[u8]>, ty: impl Into<Type>) -> Result<Stream, String> {
@@ -125,7 +125,6 @@ fn no_value_is_narrowed() {
         assert_eq!(read.unwrap_err(), message);
     }
     assert!(stream(I16.into(), &[0, -1]).encode(Path::new("a.png")).is_err());
-    assert_eq!(*value_of("[1, -2]", &row(I8, 2)).unwrap().bytes, [1, 254]);
 }
 
 #[test]

@@ -1,1 +1,80 @@
-//! Runs flow programs on every engine, directly or from rhai scenarios.
+//! What `flow run` does. `pipeline` takes one program through compiler, evaluator and co-simulation; a command
+//! line calls it once, and a rhai scenario (`script`) as often as it likes.
+
+mod argument;
+mod compare;
+mod direct;
+mod error;
+mod pipeline;
+mod place;
+mod processor;
+mod progress;
+mod report;
+mod request;
+mod script;
+mod source;
+mod summary;
+
+use std::path::{Path, PathBuf};
+
+use flow_data::Outputs;
+
+pub use error::{Error, Kind, Result};
+pub use place::Place;
+pub use progress::showing;
+pub use report::{Report, Status, Totals};
+pub use request::{Options, Request, Rtl};
+pub use source::{check, compile, load_machine};
+pub use summary::counted;
+
+/// The runs of one command.
+#[derive(Default)]
+struct Session {
+    /// Written only once every run and check has passed.
+    outputs: Outputs,
+    reports: Vec<Report>,
+    models: processor::Models,
+}
+
+pub struct Outcome {
+    /// The runs that ended well, even if something failed after them.
+    pub runs: Vec<Report>,
+    /// The files written, or the failure.
+    pub written: Result<Vec<PathBuf>>,
+}
+
+impl Outcome {
+    pub fn status(&self) -> Status {
+        if self.written.is_ok() { Status::of(&self.runs) } else { Status::Fail }
+    }
+}
+
+/// Runs a bundled application, a `.flow` program or a `.rhai` scenario.
+pub fn run(target: &Path, request: &Request) -> Outcome {
+    let mut session = Session::default();
+    let ended = request.check_paths(&mut session.outputs).and_then(|()| match find(target, "rhai")? {
+        script if script.path().extension() == Some("rhai".as_ref()) => {
+            script::run(&mut session, &script, request)
+        }
+        source => direct::run(&mut session, source, request),
+    });
+    let written = ended.and_then(|()| Ok(session.outputs.commit()?));
+    Outcome { runs: session.reports, written }
+}
+
+/// The file that `target` means. An application's name stands for its file with the given extension.
+pub fn find(target: &Path, extension: &str) -> Result<Place> {
+    let name = target.to_string_lossy();
+    let applications = || flow_apps::applications().map(|application| application.name);
+    if applications().any(|known| known == name)
+        && let Some(bundled) = Place::bundled(&format!("{name}.{extension}"))
+    {
+        return Ok(bundled);
+    }
+    match target.extension() {
+        Some(found) if found == "flow" || found == extension => Ok(Place::find(target.into(), &name)),
+        None if !target.exists() => Err(Error::unknown("application", &name, applications())),
+        _ if extension == "flow" => Err(Error::bad_input(format!("{name} is not a .flow program"))),
+        _ => Err(Error::bad_input(format!("{name} is neither a .flow program nor a .rhai scenario"))),
+    }
+}

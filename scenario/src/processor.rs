@@ -1,0 +1,167 @@
+//! Runs a compiled program on the reference simulator, in lockstep with the RTL if there is any.
+
+use std::collections::hash_map::{Entry, HashMap};
+use std::ops::ControlFlow;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use flow_compiler::{Compiled, Room, RunFault};
+use flow_cosim::{Finished, Mismatch, Model, Run, Tool};
+use flow_machine::Machine;
+use flow_sim::{Memory, Region, Timing};
+use itertools::Itertools;
+
+use crate::pipeline::Results;
+use crate::report::{KernelUse, Report, UnitUse};
+use crate::{Error, Kind, Options, Result, Rtl, counted, progress};
+
+/// The RTL models that a command has used, by machine hash and simulator.
+#[derive(Default)]
+pub struct Models(HashMap<(u32, &'static str), Model>);
+
+pub struct Processor<'a> {
+    machine: &'a Machine,
+    options: &'a Options,
+    model: Option<&'a Model>,
+}
+
+impl Models {
+    pub fn processor<'a>(&'a mut self, machine: &'a Machine, options: &'a Options) -> Result<Processor<'a>> {
+        let tool = match options.rtl {
+            Some(Rtl::None) => return Ok(Processor { machine, options, model: None }),
+            Some(Rtl::Verilator) => Tool::Verilator,
+            Some(Rtl::Icarus) => Tool::Icarus,
+            None => Tool::first_found()?,
+        };
+        let model = match self.0.entry((machine.hash(), tool.name())) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(place) => place.insert(build(machine, tool, options.rtl_dir.as_deref())?),
+        };
+        Ok(Processor { machine, options, model: Some(model) })
+    }
+}
+
+fn build(machine: &Machine, tool: Tool, rtl_dir: Option<&Path>) -> Result<Model> {
+    let is_building = AtomicBool::new(false);
+    let doing = || match is_building.load(Relaxed) {
+        true => format!("building the RTL of {} with {}, once for all programs", machine.name, tool.name()),
+        false => format!("looking for the RTL model of {}", machine.name),
+    };
+    Ok(progress::showing(doing, || {
+        Model::build(machine, tool, rtl_dir, || is_building.store(true, Relaxed))
+    })?)
+}
+
+impl Processor<'_> {
+    /// Gives the program's results or its fault, and puts the figures in `report`. Gives up once `stop` is set.
+    pub fn run(
+        &self,
+        compiled: &Compiled,
+        inputs: &[&[u8]],
+        stop: &AtomicBool,
+        report: &mut Report,
+    ) -> Result<Result<Results, RunFault>> {
+        let Options { seed, memory_latency, stalls, max_cycles, ref vcd, .. } = *self.options;
+        let mut job =
+            compiled.manifest.job(&compiled.bytes, inputs, Room::default()).map_err(Error::bad_input)?;
+        let regions = job.regions.iter_mut().map(|region| Region {
+            address: region.address,
+            bytes: std::mem::take(&mut region.bytes),
+            capacity: region.capacity,
+        });
+        let run = Run {
+            machine: self.machine,
+            image: &compiled.image,
+            memory: Memory::new(
+                regions,
+                Timing { latency: memory_latency, stalls: f64::from(stalls) / 100.0, seed },
+            ),
+            image_address: job.image_address,
+            job_address: job.job_address,
+            seed,
+            max_cycles: max_cycles
+                .unwrap_or(flow_eval::step_limit(inputs.iter().map(|input| input.len()).sum())),
+            vcd: vcd.as_deref(),
+        };
+        let finished = self.simulate(run, stop).map_err(|error| match error {
+            flow_cosim::Error::Mismatch(mismatch) => with_source(&mismatch, compiled),
+            error => error.into(),
+        })?;
+        if let (Some(folder), Some(_)) = (vcd, self.model) {
+            report.vcd_values_compared = Some(compare_traces(folder)?);
+        }
+        self.measure(compiled, &finished, report);
+        let read = |address, length| {
+            finished.memory().read(address, length).expect("results lie in the job's regions")
+        };
+        Ok(compiled.manifest.results(&job, finished.outcome.fault, read))
+    }
+
+    fn simulate(&self, run: Run, stop: &AtomicBool) -> Result<Finished, flow_cosim::Error> {
+        let cycles = AtomicU64::new(0);
+        let beside =
+            self.model.map_or(String::new(), |model| format!(" in lockstep with {}", model.tool.name()));
+        let doing = || format!("simulating{beside}: {}", counted(cycles.load(Relaxed), "cycle"));
+        let hear = |cycle| {
+            cycles.store(cycle, Relaxed);
+            if stop.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        progress::showing(doing, || flow_cosim::run(run, self.model, hear))
+    }
+
+    fn measure(&self, compiled: &Compiled, finished: &Finished, report: &mut Report) {
+        let (outcome, totals) = (&finished.outcome, &mut report.totals);
+        report.simulator = self.model.map(|model| model.version.clone());
+        report.signals_compared = finished.signals_compared;
+        totals.cycles = outcome.cycles;
+        totals.cycles_compared = finished.cycles_compared;
+        (totals.bytes_read, totals.bytes_written) = (outcome.bytes_read, outcome.bytes_written);
+        totals.memory_bytes = outcome.bytes_read + outcome.bytes_written;
+
+        for kernel in &compiled.kernels {
+            let (used, main) = (finished.kernels[kernel.section], kernel.main_loop.as_ref());
+            totals.kernels.push(KernelUse {
+                name: kernel.name.clone(),
+                calls: used.calls,
+                records: used.records,
+                cycles: used.cycles,
+                ii: main.map(|main| main.ii),
+                ii_bound: main.map(|main| main.ii_bound),
+                limit: main.map(|main| main.limit.clone()),
+            });
+        }
+        let units = self.machine.units.iter().map(|unit| unit.kind).zip(&outcome.unit_operations);
+        for kind in units.clone().map(|(kind, _)| kind).unique() {
+            let operations =
+                units.clone().filter(|&(other, _)| other == kind).map(|(_, count)| count).collect_vec();
+            let slots = operations.len() as u64 * outcome.kernel_cycles.max(1);
+            let busy = operations.iter().copied().sum::<u64>() as f64 / slots as f64;
+            report.units.push(UnitUse { kind: kind.name().into(), count: operations.len(), busy });
+        }
+    }
+}
+
+/// The mismatch, with the source line of the operation behind it.
+fn with_source(mismatch: &Mismatch, compiled: &Compiled) -> Error {
+    let error = Error::new(Kind::Mismatch, mismatch);
+    let span = mismatch.site.and_then(|site| {
+        let kernel = compiled.kernels.iter().find(|kernel| kernel.section == site.section)?;
+        let spans = kernel.schedule.spans.get(site.instruction)?;
+        site.unit.map_or_else(|| spans.iter().find_map(|span| *span), |unit| spans[unit])
+    });
+    match span.map(|span| compiled.program.sources.locate(span)) {
+        Some(location) => error.note(format!("source     {location}: {}", location.text.trim())),
+        None => error,
+    }
+}
+
+/// Reads both traces back, as a check that does not rest on the lockstep's own comparison.
+fn compare_traces(folder: &Path) -> Result<u64> {
+    let compare = || flow_waves::compare_files(&folder.join("reference.vcd"), &folder.join("rtl.vcd"));
+    let comparison = progress::showing(|| "comparing the traces".into(), compare).map_err(Error::failed)?;
+    if comparison.is_equal() {
+        Ok(comparison.values_compared)
+    } else {
+        Err(Error::new(Kind::Mismatch, comparison))
+    }
+}

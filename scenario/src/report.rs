@@ -1,0 +1,133 @@
+//! What a run measured, as `--json` and scenarios see it.
+
+use std::collections::BTreeMap;
+
+use flow_data::Number;
+use flow_lang::{Type, Value};
+use serde::Serialize;
+use serde_json::{Value as Json, json};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Status {
+    Pass,
+    Fail,
+    /// All checks held, but no RTL ran.
+    ReferenceOnly,
+}
+
+/// One run of one program.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Report {
+    pub program: String,
+    pub settings: BTreeMap<String, String>,
+    pub machine: String,
+    pub lanes: u32,
+    /// Its name and version, if RTL ran.
+    pub simulator: Option<String>,
+    pub signals_compared: usize,
+    /// With `--vcd`, how many values of the two files were found equal.
+    pub vcd_values_compared: Option<u64>,
+    #[serde(flatten)]
+    pub totals: Totals,
+    pub units: Vec<UnitUse>,
+    pub streams_in: BTreeMap<String, StreamSize>,
+    pub streams_out: BTreeMap<String, StreamSize>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct StreamSize {
+    pub records: usize,
+    /// The type of one.
+    pub record: String,
+}
+
+/// The figures that add up over several runs.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Totals {
+    pub cycles: u64,
+    pub cycles_compared: u64,
+    pub memory_bytes: u64,
+    pub bytes_read: u64,
+    pub bytes_written: u64,
+    /// The `out` values that are not streams.
+    pub outputs: BTreeMap<String, Json>,
+    pub kernels: Vec<KernelUse>,
+    pub seconds: Seconds,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct KernelUse {
+    pub name: String,
+    pub calls: u64,
+    pub records: u64,
+    pub cycles: u64,
+    pub ii: Option<u32>,
+    pub ii_bound: Option<u32>,
+    /// What sets the bound.
+    pub limit: Option<String>,
+}
+
+/// The units of one kind in a lane.
+#[derive(Clone, Debug, Serialize)]
+pub struct UnitUse {
+    pub kind: String,
+    pub count: usize,
+    /// The share of the kernels' cycles in which such a unit starts an operation.
+    pub busy: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Seconds {
+    pub compile: f64,
+    pub evaluate: f64,
+    pub rtl_build: f64,
+    pub simulate: f64,
+}
+
+impl Totals {
+    pub fn of(runs: &[Report]) -> Totals {
+        let mut sum = Totals::default();
+        for Report { totals: run, .. } in runs {
+            sum.cycles += run.cycles;
+            sum.cycles_compared += run.cycles_compared;
+            sum.memory_bytes += run.memory_bytes;
+            sum.bytes_read += run.bytes_read;
+            sum.bytes_written += run.bytes_written;
+            sum.outputs.extend(run.outputs.clone());
+            sum.kernels.extend(run.kernels.clone());
+            sum.seconds.compile += run.seconds.compile;
+            sum.seconds.evaluate += run.seconds.evaluate;
+            sum.seconds.rtl_build += run.seconds.rtl_build;
+            sum.seconds.simulate += run.seconds.simulate;
+        }
+        sum
+    }
+}
+
+impl Status {
+    /// Of runs whose checks all held.
+    pub fn of(runs: &[Report]) -> Status {
+        if runs.iter().all(|run| run.simulator.is_some()) { Status::Pass } else { Status::ReferenceOnly }
+    }
+}
+
+/// JSON has no infinity or NaN, so these become text.
+pub(crate) fn to_json(value: &Value) -> Json {
+    match &value.ty {
+        Type::Scalar(scalar) => match Number::load(*scalar, &value.bytes) {
+            Number::Bool(truth) => json!(truth),
+            Number::Integer(integer) => json!(integer),
+            float if float.real().is_finite() => json!(float.real()),
+            float => json!(float.to_string()),
+        },
+        Type::Array(element, len) => {
+            (0..*len).map(|at| to_json(&value.part(at * element.size(), element))).collect()
+        }
+        Type::Record(record) => record
+            .fields
+            .iter()
+            .map(|field| (&field.name, to_json(&value.part(field.offset, &field.ty))))
+            .collect(),
+    }
+}

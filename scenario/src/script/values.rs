@@ -1,0 +1,110 @@
+//! Streams and numbers as a scenario sees them: only `i64`, `f64` and `bool`, in arrays and maps.
+
+use std::rc::Rc;
+
+use flow_data::{Number, Stream};
+use flow_lang::{Type, Value};
+use rhai::{Array, Dynamic, Engine, Map};
+
+use super::Shared;
+use crate::{Error, Result};
+
+const MAX_RANDOM: i64 = 1 << 26;
+
+/// A stream, and what to call it in messages.
+#[derive(Clone)]
+pub struct Records {
+    pub name: String,
+    pub stream: Rc<Stream>,
+}
+
+pub fn register(engine: &mut Engine, shared: &Shared) {
+    let len = |records: &mut Records| records.stream.records() as i64;
+    engine.register_type_with_name::<Records>("Stream").register_get("len", len).register_fn("len", len);
+    engine.register_fn("to_array", |records: &mut Records| {
+        records.stream.numbers().map(number).collect::<Array>()
+    });
+    let s = shared.clone();
+    engine.register_indexer_get(move |records: &mut Records, index: i64| s.call(|_| records.record(index)));
+    let s = shared.clone();
+    engine
+        .register_fn("random", move |count, least, most, seed| s.call(|_| random(count, least, most, seed)));
+}
+
+impl Records {
+    fn record(&self, index: i64) -> Result<Dynamic> {
+        let Stream { ty, bytes, .. } = &*self.stream;
+        let record = usize::try_from(index).ok().and_then(|index| bytes.chunks(ty.size()).nth(index));
+        let missing = || {
+            Error::failed(format!("{} has no record {index}: it has {}", self.name, self.stream.records()))
+        };
+        Ok(to_script(&Value::new(ty.clone(), record.ok_or_else(missing)?)))
+    }
+}
+
+fn random(count: i64, least: i64, most: i64, seed: i64) -> Result<Array> {
+    if !(0..=MAX_RANDOM).contains(&count) || least > most {
+        return Err(Error::bad_input(format!(
+            "`random` takes a count up to {MAX_RANDOM}, then the least and the most"
+        )));
+    }
+    let mut generator = fastrand::Rng::with_seed(seed as u64);
+    Ok((0..count).map(|_| generator.i64(least..=most).into()).collect())
+}
+
+/// A `u64` too large for an `i64` becomes its decimal text.
+fn number(number: Number) -> Dynamic {
+    match number {
+        Number::Bool(truth) => truth.into(),
+        Number::Integer(integer) => {
+            i64::try_from(integer).map_or_else(|_| integer.to_string().into(), Dynamic::from)
+        }
+        _ => number.real().into(),
+    }
+}
+
+pub fn to_script(value: &Value) -> Dynamic {
+    let part = |offset, ty| to_script(&value.part(offset, ty));
+    match &value.ty {
+        Type::Scalar(scalar) => number(Number::load(*scalar, &value.bytes)),
+        Type::Array(element, len) => {
+            (0..*len).map(|at| part(at * element.size(), element)).collect::<Array>().into()
+        }
+        Type::Record(record) => {
+            let fields =
+                record.fields.iter().map(|field| (field.name.as_str().into(), part(field.offset, &field.ty)));
+            fields.collect::<Map>().into()
+        }
+    }
+}
+
+/// The numbers in nested arrays, in order.
+pub fn flatten(value: Dynamic) -> Result<Vec<Number>> {
+    let (mut numbers, mut waiting) = (Vec::new(), vec![value]);
+    while let Some(value) = waiting.pop() {
+        let number = (value.as_int().map(|integer| Number::Integer(integer.into())))
+            .or(value.as_float().map(Number::Double))
+            .or(value.as_bool().map(Number::Bool));
+        match number {
+            Ok(number) => numbers.push(number),
+            Err(_) => {
+                let unusable =
+                    |found| Error::bad_input(format!("expected numbers or arrays of them, not a {found}"));
+                waiting.extend(value.into_array().map_err(unusable)?.into_iter().rev());
+            }
+        }
+    }
+    Ok(numbers)
+}
+
+pub fn positive(key: &str, value: &Dynamic) -> Result<u32> {
+    integer(key, value)
+        .ok()
+        .filter(|&value| value > 0)
+        .ok_or_else(|| Error::bad_input(format!("`{key}` must be a positive integer, not {value}")))
+}
+
+pub fn integer<T: TryFrom<i64>>(key: &str, value: &Dynamic) -> Result<T> {
+    let integer = value.as_int().ok().and_then(|integer| integer.try_into().ok());
+    integer.ok_or_else(|| Error::bad_input(format!("`{key}` cannot be {value}")))
+}

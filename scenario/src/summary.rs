@@ -1,0 +1,102 @@
+//! A run's report for a person.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use indicatif::{HumanBytes, HumanCount};
+use itertools::Itertools;
+
+use crate::report::{KernelUse, Report, StreamSize};
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Report { program, machine, lanes, totals, .. } = self;
+        writeln!(f, "\x1b[1m{program}\x1b[0m on {machine} ({})", counted(u64::from(*lanes), "lane"))?;
+        let mut row = |title: &str, text: String| match text.as_str() {
+            "" => Ok(()),
+            _ => writeln!(f, "  {title:<9}{text}"),
+        };
+        row("set", self.settings.iter().map(|(name, text)| format!("{name} = {text:.40}")).join(", "))?;
+        row("in", streams(&self.streams_in))?;
+        row("out", streams(&self.streams_out))?;
+        totals.outputs.iter().try_for_each(|(name, value)| row("out", format!("{name} = {value}")))?;
+        row("cycles", self.cycles())?;
+        totals.kernels.iter().try_for_each(|used| row("kernel", kernel(used)))?;
+        row("units", self.unit_use())?;
+        row("memory", self.traffic())?;
+        row("checked", "evaluator = reference simulator, on every output".into())?;
+        if let Some(simulator) = &self.simulator {
+            let signals = counted(self.signals_compared as u64, "signal");
+            let cycles = counted(totals.cycles_compared, "cycle");
+            row(
+                "checked",
+                format!("reference simulator = RTL, in {signals} on each of {cycles} ({simulator})"),
+            )?;
+        }
+        if let Some(values) = self.vcd_values_compared {
+            row("checked", format!("reference.vcd = rtl.vcd, in {}", counted(values, "value")))?;
+        }
+        row("seconds", self.seconds())
+    }
+}
+
+impl Report {
+    fn cycles(&self) -> String {
+        let (cycles, kernels) = (self.totals.cycles, &self.totals.kernels);
+        let records = kernels.iter().map(|kernel| kernel.records).max().unwrap_or(0);
+        let in_kernels: u64 = kernels.iter().map(|kernel| kernel.cycles).sum();
+        let share = 100.0 * in_kernels as f64 / cycles as f64;
+        format!("{} end to end{}, {share:.0}% of them in kernels", HumanCount(cycles), each(cycles, records))
+    }
+
+    fn unit_use(&self) -> String {
+        let used = self.units.iter().filter(|unit| unit.busy > 0.0);
+        let text = used.map(|unit| format!("{} {:.0}%", unit.kind, 100.0 * unit.busy)).join(", ");
+        if text.is_empty() { text } else { text + " busy in kernels" }
+    }
+
+    fn traffic(&self) -> String {
+        let totals = &self.totals;
+        let rate = totals.memory_bytes as f64 / totals.cycles as f64;
+        let (read, written) = (HumanBytes(totals.bytes_read), HumanBytes(totals.bytes_written));
+        format!("{read} read, {written} written, {rate:.1} bytes a cycle")
+    }
+
+    fn seconds(&self) -> String {
+        let seconds = self.totals.seconds;
+        let build = self.simulator.as_ref().map(|_| format!("build RTL {:.2}, ", seconds.rtl_build));
+        let (compile, evaluate, simulate) = (seconds.compile, seconds.evaluate, seconds.simulate);
+        format!(
+            "compile {compile:.2}, evaluate {evaluate:.2}, {}simulate {simulate:.2}",
+            build.unwrap_or_default()
+        )
+    }
+}
+
+fn streams(streams: &BTreeMap<String, StreamSize>) -> String {
+    streams
+        .iter()
+        .map(|(name, size)| format!("{name}: {} of {}", counted(size.records as u64, "record"), size.record))
+        .join("; ")
+}
+
+fn kernel(used: &KernelUse) -> String {
+    let KernelUse { name, calls, records, cycles, .. } = used;
+    let work = format!("{} in {}", counted(*records, "record"), counted(*calls, "call"));
+    let text = format!("{name}: {}{} for {work}", counted(*cycles, "cycle"), each(*cycles, *records));
+    match (used.ii, used.ii_bound, &used.limit) {
+        (Some(ii), Some(bound), Some(limit)) => {
+            format!("{text}\n{:11}main loop: ii {ii}, ii_bound {bound} ({limit})", "")
+        }
+        _ => text,
+    }
+}
+
+fn each(cycles: u64, records: u64) -> String {
+    if records == 0 { String::new() } else { format!(" ({:.2} a record)", cycles as f64 / records as f64) }
+}
+
+/// As in `1 call` or `1,188 records`.
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,112 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use flow_scenario::{Error, Kind, Outcome, Report, Request, Result, Status, Totals};
+use itertools::Itertools;
+use serde::Serialize;
+
+use crate::options::{Compiling, Simulating, by_name, pair};
+use crate::terminal::{GOOD, PLAIN, WARNING};
+
+/// Compile a program, co-simulate it on the generated processor, and check the results
+#[derive(Args)]
+#[command(after_help = "\
+Files go by extension: .npy, .csv, .y4m, .png, .wav; any other holds raw little-endian records.
+
+Examples:
+  flow run hevc_dct
+  flow run hevc_dct --set size=16 --in video=clip.y4m --out coeffs=clip.i16
+  flow run brighten.flow --set gain=300 --in image=dark.png --out result=light.png
+  flow run scripts/hevc_golden.rhai --json")]
+pub struct Run {
+    /// A bundled application (see `flow list`), a .flow program or a .rhai scenario
+    target: PathBuf,
+    /// Read an input stream
+    #[arg(long = "in", value_name = "NAME=FILE", value_parser = pair::<PathBuf>)]
+    inputs: Vec<(String, PathBuf)>,
+    /// Write an output, once the run has passed
+    #[arg(long = "out", value_name = "NAME=FILE", value_parser = pair::<PathBuf>)]
+    outputs: Vec<(String, PathBuf)>,
+    /// Give a parameter its value
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = pair::<String>)]
+    settings: Vec<(String, String)>,
+    /// Print one JSON object on standard output, and nothing else there
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    compiling: Compiling,
+    #[command(flatten)]
+    simulating: Simulating,
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    status: Status,
+    error: Option<String>,
+    #[serde(flatten)]
+    totals: Totals,
+    runs: &'a [Report],
+}
+
+impl Run {
+    pub fn execute(self) -> Result<()> {
+        let (target, json) = (self.target.clone(), self.json);
+        let outcome = match self.request() {
+            Ok(request) => flow_scenario::run(&target, &request),
+            Err(error) => Outcome { runs: Vec::new(), written: Err(error) },
+        };
+        if json { print_json(&outcome) } else { print_summary(&outcome) }?;
+        outcome.written.map(drop).map_err(with_command)
+    }
+
+    fn request(self) -> Result<Request> {
+        Ok(Request {
+            options: self.compiling.and(self.simulating),
+            inputs: by_name("--in", self.inputs)?,
+            outputs: by_name("--out", self.outputs)?,
+            settings: by_name("--set", self.settings)?,
+        })
+    }
+}
+
+fn print_json(outcome: &Outcome) -> Result<()> {
+    let error = outcome.written.as_ref().err().map(Error::plain);
+    let json =
+        Json { status: outcome.status(), error, totals: Totals::of(&outcome.runs), runs: &outcome.runs };
+    say!("{}", serde_json::to_string_pretty(&json).expect("a report is plain data"));
+    Ok(())
+}
+
+fn print_summary(outcome: &Outcome) -> Result<()> {
+    for run in &outcome.runs {
+        say!("{run}");
+    }
+    for path in outcome.written.iter().flatten() {
+        say!("wrote {}", path.display());
+    }
+    match outcome.status() {
+        Status::Pass => say!("{GOOD}pass{PLAIN}: evaluator = reference = RTL"),
+        Status::ReferenceOnly => {
+            say!("{WARNING}reference-only{PLAIN}: evaluator = reference; the RTL was not checked")
+        }
+        Status::Fail => {}
+    }
+    Ok(())
+}
+
+/// Runs are seeded, so the same command gives the same mismatch.
+pub fn with_command(error: Error) -> Error {
+    if error.kind != Kind::Mismatch {
+        return error;
+    }
+    let words = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect_vec();
+    let quoted = words.iter().map(|word| match word.split_once('=') {
+        Some((name, value)) => format!("{}={}", quote(name), quote(value)),
+        None => quote(word),
+    });
+    error.note(format!("to repeat it: {}", quoted.format(" ")))
+}
+
+fn quote(word: &str) -> String {
+    shlex::try_quote(word).expect("arguments hold no NUL").into()
+}

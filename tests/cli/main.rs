@@ -1,0 +1,8 @@
+//! Tests through the `flow` command, with the real simulators.
+
+mod applications;
+mod bad_input;
+mod commands;
+mod programs;
+mod scenarios;
+mod workspace;
