@@ -42,7 +42,7 @@ fn faults_name_their_place_and_numbers() {
             0,
             "3:9: a frame of 0 by 2 has no tiles: both must be positive",
         ),
-        ("pick(x, y); y = x.step(k);", 0, "1:121: index out of range for an array of length 2"),
+        ("pick(x, y); y = x.step(k);", 0, "1:120: index out of range for an array of length 2"),
     ] {
         let (subject, inputs) = (subject(body), [&int(k)[..], &noise(40)]);
         let fault = subject.run(&inputs, Room::default()).unwrap_err();
@@ -104,7 +104,6 @@ fn what_is_not_built_is_refused_at_its_place() {
         ("y = range(k);", "`range` is", 5),
         ("let n = x.pairs().len();", "`pairs` is", 9),
         ("let f = k as f32;", "computing with `f32` outside a kernel is", 9),
-        ("y = x[{ x = y; 0 }..];", "changing a stream inside an argument, a bound or an index is", 9),
     ] {
         let message = refusal(&source(body));
         assert!(

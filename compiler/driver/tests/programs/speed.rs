@@ -14,26 +14,23 @@ fn dct(entry: &str, level: Level) -> Subject {
     Subject::of(program, &machine("default", ""), level)
 }
 
-/// The share of a run in which the kernel was idle.
-fn idle(subject: &Subject, inputs: &[&[u8]]) -> f64 {
-    let outcome = subject.check_with(inputs, Timing::default());
-    let per_block = |cycles| cycles as f64 / BLOCKS as f64;
-    println!(
-        "{} cycles a block, {} in the kernel",
-        per_block(outcome.cycles),
-        per_block(outcome.kernel_cycles)
-    );
-    1.0 - outcome.kernel_cycles as f64 / outcome.cycles as f64
+fn cycles_per_block(subject: &Subject, inputs: &[&[u8]]) -> f64 {
+    let cycles = subject.check_with(inputs, Timing::default()).cycles as f64 / BLOCKS as f64;
+    println!("{cycles} cycles a block");
+    cycles
 }
 
 #[test]
-fn the_transform_of_a_stream_keeps_the_kernel_busy_unless_naive() {
+fn the_transform_of_a_stream_overlaps_its_transfers_unless_naive() {
     let residual = noise(128 * BLOCKS);
-    assert!(idle(&dct("main", Level::Overlapped), &[&residual]) < 0.1);
-    assert!(idle(&dct("main", Level::Naive), &[&residual]) > 0.4);
+    assert!(cycles_per_block(&dct("main", Level::Overlapped), &[&residual]) <= 10.0);
+    // A block's load, kernel and store take 8 cycles each.
+    assert!(cycles_per_block(&dct("main", Level::Naive), &[&residual]) >= 24.0);
 }
 
+/// The load engine is the limit here: it moves a tile's row in two steps if that has to shift down.
 #[test]
-fn the_transform_of_video_keeps_the_kernel_busy() {
-    assert!(idle(&dct("from_video", Level::Overlapped), &[&int(200), &int(160), &noise(64 * BLOCKS)]) < 0.1);
+fn the_transform_of_video_overlaps_its_transfers() {
+    let inputs = [&int(200)[..], &int(160), &noise(64 * BLOCKS)];
+    assert!(cycles_per_block(&dct("from_video", Level::Overlapped), &inputs) <= 11.0);
 }

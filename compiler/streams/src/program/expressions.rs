@@ -159,9 +159,9 @@ impl<'a> Generator<'a> {
             }
             ExprKind::Call(function, arguments) => return self.call_function(*function, arguments, ty),
             ExprKind::Len(view) => {
-                return Ok(Operand::Word(self.viewing_streams(|this| this.select(view))?.length));
+                return Ok(Operand::Word(self.select(view)?.length));
             }
-            ExprKind::Load(view, index) => self.viewing_streams(|this| this.load_record(view, index))?,
+            ExprKind::Load(view, index) => self.load_record(view, index)?,
         };
         Ok(Operand::read(&mut self.b, address, ty))
     }

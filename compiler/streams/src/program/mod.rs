@@ -49,8 +49,6 @@ struct Generator<'a> {
     statement_blocks: Vec<Block>,
     /// The streams that its list of statements has declared.
     scope_streams: Vec<StreamId>,
-    /// Whether this code runs in the midst of an operation on streams.
-    viewing: bool,
     frame: Frame<'a>,
 }
 
@@ -148,7 +146,6 @@ impl<'a> Generator<'a> {
             functions: HashMap::new(),
             statement_blocks: Vec::new(),
             scope_streams: Vec::new(),
-            viewing: false,
             frame,
         }
     }

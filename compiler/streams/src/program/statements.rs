@@ -36,7 +36,6 @@ impl<'a> Generator<'a> {
     }
 
     fn statement(&mut self, statement: &'a Stmt) -> Result<()> {
-        let span = statement.span;
         match &statement.kind {
             StmtKind::Let { var, value } => {
                 let (operand, address) = (self.evaluate(value)?, self.address_of(*var));
@@ -72,20 +71,13 @@ impl<'a> Generator<'a> {
                 }
                 self.b.jump(self.frame.end);
             }
-            StmtKind::Clear(stream) => self.changing_streams(span, |this| {
-                this.clear(*stream);
-                Ok(())
-            })?,
-            StmtKind::Fill { stream, value, count } => {
-                self.changing_streams(span, |this| this.fill(*stream, value, count, span))?
-            }
-            StmtKind::Copy { to, from } => self.changing_streams(span, |this| this.copy(to, from))?,
+            StmtKind::Clear(stream) => self.clear(*stream),
+            StmtKind::Fill { stream, value, count } => self.fill(*stream, value, count, statement.span)?,
+            StmtKind::Copy { to, from } => self.copy(to, from)?,
             StmtKind::Store { view, index, path, op, value } => {
-                self.changing_streams(span, |this| this.store_record(view, index, path, *op, value))?
+                self.store_record(view, index, path, *op, value)?
             }
-            StmtKind::Call { kernel, args } => {
-                self.changing_streams(span, |this| this.call_kernel(*kernel, args, span))?
-            }
+            StmtKind::Call { kernel, args } => self.call_kernel(*kernel, args, statement.span)?,
             StmtKind::Push { .. } | StmtKind::Reduce { .. } => unreachable!("only kernels push and reduce"),
         }
         Ok(())

@@ -1,12 +1,10 @@
 //! Streams: where they live, and the statements that move their records without a kernel.
 
-use std::mem;
-
 use flow_lang::{BinaryOp, Diagnostic, Expr, Span, Step, StreamId, View};
 use flow_machine::controller::Queue;
 
 use super::views::{Selection, Use};
-use super::{Generator, Result, unsupported};
+use super::{Generator, Result};
 use crate::code::{Arithmetic, Builder, Variable, Word};
 use crate::host::StreamWord;
 use crate::runtime::scoreboard::exchange;
@@ -208,25 +206,5 @@ impl<'a> Generator<'a> {
         self.update(local.clone(), ty, op, value, source)?;
         exchange(&mut self.b, Queue::Store, &part, local);
         Ok(())
-    }
-
-    /// Compiles something whose views must stay valid while its other operands are evaluated.
-    pub(super) fn viewing_streams<T>(&mut self, compile: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let outer = mem::replace(&mut self.viewing, true);
-        let result = compile(self);
-        self.viewing = outer;
-        result
-    }
-
-    pub(super) fn changing_streams(
-        &mut self,
-        span: Span,
-        compile: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<()> {
-        if self.viewing {
-            let error = unsupported(span, "changing a stream inside an argument, a bound or an index is");
-            return Err(error.help("move this into a statement of its own"));
-        }
-        self.viewing_streams(compile)
     }
 }
