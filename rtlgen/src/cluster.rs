@@ -1,7 +1,7 @@
 //! A lane's datapath: buses, register files and units.
 
 use flow_machine::microcode::{InputFields, Layout, UnitFields};
-use flow_machine::{FileId, Immediate, Input, Machine, Unit, UnitKind};
+use flow_machine::{FileId, Immediate, Input, Machine, Unit, UnitKind, bits_for};
 use itertools::Itertools;
 
 use crate::control_word::{ControlWord, input_name, lane_inputs, payload_bits};
@@ -41,13 +41,9 @@ pub fn module(machine: &Machine, control: &ControlWord) -> String {
     let result_name =
         |result: &flow_machine::ResultId| format!("{}_result", identifier(&machine.results[*result].name));
     module.declare(32, machine.results.indices().map(|result| result_name(&result)).join(", "));
-    for (bus, fields) in machine.buses.iter().zip(&layout.buses) {
+    for bus in &machine.buses {
         let drivers = bus.drivers.iter().map(result_name).collect_vec();
-        module.wire(
-            32,
-            format!("bus_{}", bus.name),
-            choose(&format!("bus_{}_driver", bus.name), fields.driver.bits, &drivers),
-        );
+        select(&mut module, &format!("bus_{}", bus.name), &format!("bus_{}_driver", bus.name), drivers, true);
     }
 
     for file in machine.files.indices() {
@@ -69,9 +65,22 @@ pub fn module(machine: &Machine, control: &ControlWord) -> String {
     module.finish()
 }
 
+/// Declares a word that is one of several. Synthesis can trim a tree, not a chain, to the bits that are used.
+fn select(module: &mut Module, name: &str, selector: &str, choices: Vec<String>, all_bits_used: bool) {
+    if choices.len() < 4 || !all_bits_used {
+        return module.wire(32, name, choose(selector, bits_for(choices.len()), &choices));
+    }
+    module.declare(32, name);
+    let size = named!["BUSES" => choices.len()];
+    let ports = named!["select_i" => selector, "buses_i" => concatenate(choices), "data_o" => name];
+    module.unclocked_instance("flow_bus_select", format!("{name}_select"), size, ports);
+}
+
 fn register_file(module: &mut Module, machine: &Machine, layout: &Layout, id: FileId) {
     let file = &machine.files[id];
     let address_bits = file.registers.ilog2();
+    let mut inputs = machine.units.iter().flat_map(|unit| &unit.inputs);
+    let all_bits_used = inputs.any(|input| input.file == Some(id) && input.bits == 32);
     module.section(format!("Register file {}.", file.name));
     let (mut writes, mut addresses, mut values) = (Vec::new(), Vec::new(), Vec::new());
     for &port in &file.ports {
@@ -82,11 +91,7 @@ fn register_file(module: &mut Module, machine: &Machine, layout: &Layout, id: Fi
             .map(|&bus| format!("bus_{}", machine.buses[bus].name))
             .collect_vec();
         module.wire(1, format!("{name}_enable"), format!("active && {name}_write"));
-        module.wire(
-            32,
-            format!("{name}_data"),
-            choose(&format!("{name}_bus"), layout.ports[port].bus.bits, &buses),
-        );
+        select(module, &format!("{name}_data"), &format!("{name}_bus"), buses, all_bits_used);
         writes.push(format!("{name}_enable"));
         addresses.push(format!("{name}_address"));
         values.push(format!("{name}_data"));

@@ -41,11 +41,16 @@ pub fn files(machine: &Machine) -> Vec<File> {
 }
 
 /// Leaves out the modules that this machine has no use for, which tools would take for further tops.
-fn instantiated(files: Vec<File>) -> Vec<File> {
-    let is_used = |file: &&File| {
-        let module = file.path.rsplit('/').next().unwrap_or_default().trim_end_matches(".v");
-        let instance = format!("  {module} ");
-        module == "flow_top" || files.iter().any(|user| user.text.contains(&instance))
+fn instantiated(mut unused: Vec<File>) -> Vec<File> {
+    let mut used = unused.extract_if(.., |file| file.path == "flow_top.v").collect_vec();
+    let instance = |file: &File| {
+        format!("  {} ", file.path.rsplit('/').next().unwrap_or_default().trim_end_matches(".v"))
     };
-    files.iter().filter(is_used).cloned().sorted_by(|a, b| a.path.cmp(&b.path)).collect()
+    while let Some(next) =
+        unused.iter().position(|file| used.iter().any(|user| user.text.contains(&instance(file))))
+    {
+        used.push(unused.remove(next));
+    }
+    used.sort_by(|a, b| a.path.cmp(&b.path));
+    used
 }

@@ -47,11 +47,14 @@ impl Module {
 
     /// The clock is connected too.
     pub fn instance(&mut self, module: &str, name: impl Display, parameters: Named, ports: Named) {
+        self.unclocked_instance(module, name, parameters, [named!["clk_i" => "clk_i"], ports].concat());
+    }
+
+    pub fn unclocked_instance(&mut self, module: &str, name: impl Display, parameters: Named, ports: Named) {
         let list = |items: Named| {
             let width = items.iter().map(|(name, _)| name.len()).max().unwrap_or(0);
             items.iter().map(|(name, value)| format!("      .{name:<width$}({value})")).join(",\n")
         };
-        let ports = [named!["clk_i" => "clk_i"], ports].concat();
         self.line(format!("{module} #(\n{}\n  ) {name} (\n{}\n  );", list(parameters), list(ports)));
     }
 

@@ -29,7 +29,11 @@ fn check(machine: &Machine, with_yosys: bool) {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, &file.text).unwrap();
     }
-    is_silent(folder.path(), "verilator", &["--lint-only", "-Wall", "--default-language", "1364-2005", "-f", FILE_LIST]);
+    is_silent(
+        folder.path(),
+        "verilator",
+        &["--lint-only", "-Wall", "--default-language", "1364-2005", "-f", FILE_LIST],
+    );
     is_silent(folder.path(), "iverilog", &["-g2005", "-Wall", "-t", "null", "-c", FILE_LIST]);
     if with_yosys {
         let sources = files.iter().map(|file| file.path.as_str()).filter(|&path| path != FILE_LIST);

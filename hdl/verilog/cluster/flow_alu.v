@@ -63,27 +63,64 @@ module flow_alu #(
       default: decoded = 15'd0;
     endcase
 
-  reg [31:0] a_q, b_q;
+  // Flipping both sign bits turns a signed comparison into an unsigned one.
+  wire        minus = decoded[3];
+  wire [31:0] signs = {decoded[2], 15'd0, decoded[2] & decoded[4], 15'd0};
+
+  reg [31:0] a_q, b_q, x_q, y_q;
   reg [15:0] c_q;
-  reg [ 8:0] maker_q;
-  reg [ 1:0] stops_q, variant_q;
-  reg minus_q, signed_q;
+  reg [1:0] stops_q, variant_q;
+  reg pack_q, permute_q, shift_q, bitwise_q, choose_q, compare_q, extreme_q, saturate_q, sum_q, minus_q, signed_q;
   always @(posedge clk_i) begin
-    {maker_q, stops_q, minus_q, signed_q, variant_q} <= decoded;
+    {pack_q, permute_q, shift_q, bitwise_q, choose_q, compare_q, extreme_q, saturate_q, sum_q} <= decoded[14:6];
+    {stops_q, minus_q, signed_q, variant_q} <= decoded[5:0];
     a_q <= a_i;
     b_q <= b_i;
     c_q <= c_i;
+    x_q <= a_i ^ signs;
+    y_q <= b_i ^ signs ^ {32{minus}};
   end
 
-  // Cycle 1: execute. One carry chain serves all widths. A gap after each byte either passes the carry on, or
-  // shows it and starts the next element. Flipping both sign bits turns a signed comparison into an unsigned one.
-  wire [31:0] signs = {signed_q, 15'd0, signed_q & stops_q[0], 15'd0};
-  wire [31:0] x = a_q ^ signs;
-  wire [31:0] y = b_q ^ signs ^ {32{minus_q}};
+  // Cycle 1: execute. First, the results that need no adder.
+  function [31:0] shift(input [31:0] value, input [4:0] count, input left, input fill);
+    reg [62:0] funnel;
+    begin
+      funnel = left ? {value, 31'd0} : {{31{fill}}, value};
+      shift  = funnel[{1'b0, count ^ {5{left}}}+:32];
+    end
+  endfunction
+
+  function [7:0] pick(input [63:0] bytes, input [3:0] selector, input sign_below);
+    pick = selector[3] ? {8{sign_below & |selector[2:0]}} : bytes[{selector[2:0], 3'd0}+:8];
+  endfunction
+
+  function [15:0] narrow(input [31:0] value);
+    narrow = &value[31:15] || ~|value[31:15] ? value[15:0] : {value[31], {15{~value[31]}}};
+  endfunction
+
+  // `keep` makes synthesis finish this part early, and leave the last two gates to the carries.
+  (* keep *) reg [31:0] early;
+  reg [7:0] byte0, byte1, byte2;
+  always @* begin
+    {early, byte0, byte1, byte2} = 56'd0;
+    if (permute_q) begin
+      byte0 = pick({b_q, a_q}, c_q[3:0], 1'b0);
+      byte1 = pick({b_q, a_q}, c_q[7:4], byte0[7]);
+      byte2 = pick({b_q, a_q}, c_q[11:8], byte1[7]);
+      early = {pick({b_q, a_q}, c_q[15:12], byte2[7]), byte2, byte1, byte0};
+    end
+    if (bitwise_q) early = early | (variant_q == BIT_AND ? a_q & b_q : variant_q == BIT_OR ? a_q | b_q : a_q ^ b_q);
+    if (shift_q) early = early | shift(a_q, b_q[4:0], variant_q[0], signed_q & a_q[31]);
+    if (pack_q) early = early | {narrow(b_q), narrow(a_q)};
+    if (compare_q && variant_q[1]) early[0] = early[0] | (a_q == b_q) ^ variant_q[0];
+  end
+
+  // One carry chain serves all widths. A gap after each byte either passes the carry on, or shows it and starts
+  // the next element.
   wire [ 1:0] x_gap = ~stops_q | {2{minus_q}};
   wire [ 1:0] y_gap = stops_q & {2{minus_q}};
-  wire [36:0] chain = {1'b0, x[31:24], x_gap[1], x[23:16], x_gap[0], x[15:8], x_gap[1], x[7:0], minus_q}
-                    + {1'b0, y[31:24], y_gap[1], y[23:16], y_gap[0], y[15:8], y_gap[1], y[7:0], minus_q};
+  wire [36:0] chain = {1'b0, x_q[31:24], x_gap[1], x_q[23:16], x_gap[0], x_q[15:8], x_gap[1], x_q[7:0], minus_q}
+                    + {1'b0, y_q[31:24], y_gap[1], y_q[23:16], y_gap[0], y_q[15:8], y_gap[1], y_q[7:0], minus_q};
   wire [31:0] sum = {chain[35:28], chain[26:19], chain[17:10], chain[8:1]};
   wire        unused_carry_in = chain[0];
 
@@ -91,67 +128,25 @@ module flow_alu #(
   wire        low_carry = stops_q[0] ? chain[18] : chain[36];
   wire [ 3:0] carry = {chain[36], stops_q[1] ? chain[27] : chain[36], low_carry, stops_q[1] ? chain[9] : low_carry};
 
-  function [31:0] byte_mask(input [3:0] bytes);
-    byte_mask = {{8{bytes[3]}}, {8{bytes[2]}}, {8{bytes[1]}}, {8{bytes[0]}}};
-  endfunction
-
   // Signed halves and unsigned bytes saturate. Either way a carry means too large, and none too small.
-  function [31:0] saturate(input [31:0] value, input [3:0] carries);
-    reg [31:0] over;
-    begin
-      over = byte_mask(signed_q ? carries ~^ {value[31], value[31], value[15], value[15]} : carries ^ {4{minus_q}});
-      saturate = value & ~over | (byte_mask(carries) ^ {2{signed_q, 15'd0}}) & over;
-    end
+  wire [3:0] over = {4{saturate_q}} & (signed_q ? carry ~^ {{2{sum[31]}}, {2{sum[15]}}} : carry ^ {4{minus_q}});
+  wire [3:0] prefer_a = choose_q ? {4{c_q[0]}} : carry ~^ {4{variant_q[0]}};
+
+  // Each byte takes the sum, or a, or b; taking both a and b gives all ones.
+  (* keep *) wire [3:0] take_sum, take_a, take_b;
+  assign take_sum = {4{sum_q || saturate_q}} & ~over;
+  assign take_a   = {4{choose_q || extreme_q}} & prefer_a | over & carry;
+  assign take_b   = {4{choose_q || extreme_q}} & ~prefer_a | over & carry;
+
+  function [31:0] spread(input [3:0] bytes);
+    spread = {{8{bytes[3]}}, {8{bytes[2]}}, {8{bytes[1]}}, {8{bytes[0]}}};
   endfunction
 
-  function [31:0] choose(input [3:0] from_a);
-    choose = a_q & byte_mask(from_a) | b_q & ~byte_mask(from_a);
-  endfunction
+  wire [31:0] taken = a_q & spread(take_a) | b_q & spread(take_b) | spread(take_a & take_b);
+  wire [31:0] saturated_signs = {signed_q & over[3], 15'd0, signed_q & over[1], 15'd0};
+  wire        ordered = compare_q && !variant_q[1] && carry[3] == variant_q[0];
 
-  function [31:0] shift(input left);
-    reg [62:0] funnel;
-    begin
-      funnel = left ? {a_q, 31'd0} : {{31{signed_q & a_q[31]}}, a_q};
-      shift  = funnel[{1'b0, b_q[4:0] ^ {5{left}}}+:32];
-    end
-  endfunction
-
-  function [7:0] pick(input [3:0] selector, input sign_below);
-    reg [31:0] word;
-    begin
-      word = selector[2] ? b_q : a_q;
-      pick = selector[3] ? {8{sign_below & |selector[2:0]}} : word[{selector[1:0], 3'd0}+:8];
-    end
-  endfunction
-
-  function [31:0] permute(input [15:0] selectors);
-    reg [7:0] byte0, byte1, byte2;
-    begin
-      byte0   = pick(selectors[3:0], 1'b0);
-      byte1   = pick(selectors[7:4], byte0[7]);
-      byte2   = pick(selectors[11:8], byte1[7]);
-      permute = {pick(selectors[15:12], byte2[7]), byte2, byte1, byte0};
-    end
-  endfunction
-
-  function [15:0] narrow(input [31:0] value);
-    narrow = &value[31:15] || ~|value[31:15] ? value[15:0] : {value[31], {15{~value[31]}}};
-  endfunction
-
-  always @(posedge clk_i)
-    (* parallel_case *)
-    casez (maker_q)
-      9'b????????1: out_o <= sum;
-      9'b???????10: out_o <= saturate(sum, carry);
-      9'b??????100: out_o <= choose(carry ~^ {4{variant_q[0]}});
-      9'b?????1000: out_o <= {31'd0, variant_q[0] ^ (variant_q[1] ? a_q == b_q : !carry[3])};
-      9'b????10000: out_o <= choose({4{c_q[0]}});
-      9'b???100000: out_o <= variant_q == BIT_AND ? a_q & b_q : variant_q == BIT_OR ? a_q | b_q : a_q ^ b_q;
-      9'b??1000000: out_o <= shift(variant_q[0]);
-      9'b?10000000: out_o <= permute(c_q);
-      9'b100000000: out_o <= {narrow(b_q), narrow(a_q)};
-      default:      out_o <= 32'd0;
-    endcase
+  always @(posedge clk_i) out_o <= early | sum & spread(take_sum) | taken ^ saturated_signs | {31'd0, ordered};
 endmodule
 
 `default_nettype wire
