@@ -69,7 +69,7 @@ fn arrays_and_records_are_values() {
             cells[i] = bump(bump(cell, 5), PRIMES[i + 2] as i16);
             cells[2 - i].tail[i] >>= 1;
             t = transpose(m) as [[i16; 30]; 3] * 3 - 1;
-            less = m[7] < m[i];
+            less = m[7] < m[i] ^ [-(i as i8); 3];
         }",
     );
     for index in 0..3 {

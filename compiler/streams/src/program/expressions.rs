@@ -217,8 +217,17 @@ impl<'a> Generator<'a> {
 
     fn repeat(&mut self, ty: &Type, element: &'a Expr) -> Result<Word> {
         let (value, result, size) = (self.evaluate(element)?, self.temporary(ty), element.ty.size() as u32);
-        self.b
-            .repeat(ty.size() as u32 / size, |b, index| value.write(b, &result + index * size, &element.ty));
+        match (value, word_type(&element.ty)) {
+            (Operand::Word(value), Some(scalar)) => {
+                let word = self.b.reuse(bytes::replicate(scalar, value));
+                self.b.repeat(ty.size().div_ceil(4) as u32, |b, index| {
+                    b.set_holding(&result + index * 4, word)
+                });
+            }
+            (value, _) => self.b.repeat(ty.size() as u32 / size, |b, index| {
+                value.write(b, &result + index * size, &element.ty)
+            }),
+        }
         Ok(result)
     }
 

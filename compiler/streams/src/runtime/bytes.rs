@@ -19,6 +19,11 @@ pub fn wrap(scalar: Scalar, word: Word) -> Word {
     ((word & mask(scalar)) ^ sign) - sign
 }
 
+/// A word full of copies of a scalar.
+pub fn replicate(scalar: Scalar, word: Word) -> Word {
+    (word & mask(scalar)) * (u32::MAX / mask(scalar))
+}
+
 pub fn read(b: &mut Builder, address: Word, scalar: Scalar) -> Word {
     if scalar.bits() == 32 {
         return Word::holding(address);
