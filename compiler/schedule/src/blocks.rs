@@ -57,7 +57,7 @@ impl Blocks<'_> {
     /// Pipelines a loop, unless it runs better or only with its iterations one after another.
     fn innermost(&mut self, id: BlockId, body: &Loop) -> Result<()> {
         let context = self.context;
-        let operations = &context.program.blocks[id].operations;
+        let block = &context.program.blocks[id];
         let has_homes = context.fabric.pad.is_some() || context.program.pipelinable(id).is_none();
         let unpipelined = if has_homes {
             straight(context, &self.graph(id)?)
@@ -67,9 +67,9 @@ impl Blocks<'_> {
         let (bound, pipelined) = match body.trips {
             Trips::While(_) => {
                 let carrying = Carrying { in_registers: body.carried.len(), longest_delay: 1 };
-                (Bound::of(&Graph::pipelined(context, body, operations, carrying)?, &context.fabric), None)
+                (Bound::of(&Graph::pipelined(context, body, block, carrying)?, &context.fabric), None)
             }
-            _ => pipeline(context, body, operations, unpipelined.as_ref().ok().map(Scheduled::cycles))?,
+            _ => pipeline(context, body, block, unpipelined.as_ref().ok().map(Scheduled::cycles))?,
         };
         let scheduled = match pipelined {
             Some(pipeline) => {
@@ -116,14 +116,14 @@ impl Blocks<'_> {
     fn graph(&self, id: BlockId) -> Result<Graph> {
         let program = &self.context.program;
         let block = &program.blocks[id];
-        let mut builder = Builder::new(self.context, &block.operations, None);
+        let mut builder = Builder::new(self.context, block, None);
         let entered = self.results_before(id);
         let span = match block.end {
             End::Enter(body) | End::Repeat(body) => body.span,
             End::Halt => program.kernel.span,
         };
         entered.iter().for_each(|&(value, file)| builder.enter(value, file, span));
-        builder.operations(&block.operations)?;
+        builder.operations()?;
 
         let defined = block
             .operations

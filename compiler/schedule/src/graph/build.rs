@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use flow_ir::{LoopId, Operand, Operation, Uniform};
+use flow_ir::{LoopId, Operand, Uniform};
 use flow_lang::Span;
 use flow_machine::microcode::DELAY_SLOTS;
 use flow_machine::{FileId, Op};
@@ -13,11 +13,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::memory::{Access, order_accesses};
 use super::{Graph, Meaning, Node, NodeId, Role, Use, ValueId, Word};
 use crate::fabric::{Fabric, Form, Forms, Sort, sort_of};
-use crate::program::Home;
+use crate::program::{Block, Home};
 use crate::{Context, ScheduleError};
 
 pub struct Builder<'a> {
     pub(super) context: &'a Context<'a>,
+    block: &'a Block<'a>,
     pub(super) graph: Graph,
     /// The loop, if its iterations will overlap.
     pub(super) pipelined: Option<LoopId>,
@@ -30,18 +31,14 @@ pub struct Builder<'a> {
 type Result<T> = std::result::Result<T, ScheduleError>;
 
 impl<'a> Builder<'a> {
-    /// The results of `operations` can be read from the start; [`Builder::operations`] adds their producers.
-    pub fn new(
-        context: &'a Context<'a>,
-        operations: &[&Operation],
-        pipelined: Option<LoopId>,
-    ) -> Builder<'a> {
+    /// The results of the block's operations can be read from the start; [`Builder::operations`] adds their producers.
+    pub fn new(context: &'a Context<'a>, block: &'a Block<'a>, pipelined: Option<LoopId>) -> Builder<'a> {
         let mut graph = Graph::default();
-        let results = operations.iter().flat_map(|operation| &operation.results);
+        let results = block.operations.iter().flat_map(|operation| &operation.results);
         let known =
             results.map(|&result| (Operand::Value(result), graph.add_value(Rc::default()).into())).collect();
         let (fetches, delivered, forms) = Default::default();
-        Builder { context, graph, pipelined, known, fetches, delivered, forms }
+        Builder { context, block, graph, pipelined, known, fetches, delivered, forms }
     }
 
     pub fn finish(self) -> Graph {
@@ -52,10 +49,10 @@ impl<'a> Builder<'a> {
         &self.context.fabric
     }
 
-    pub fn operations(&mut self, operations: &[&Operation]) -> Result<()> {
+    pub fn operations(&mut self) -> Result<()> {
         let mut accesses = Vec::new();
         let mut last_trap = None;
-        for operation in operations {
+        for operation in &self.block.operations {
             let node = self.issue(Role::Work, operation.op, &operation.operands, operation.span)?;
             let results =
                 operation.results.iter().map(|&result| self.known[&Operand::Value(result)].value).collect();
@@ -66,7 +63,7 @@ impl<'a> Builder<'a> {
             }
             last_trap = if operation.op == Op::Trap { Some(node) } else { last_trap };
         }
-        order_accesses(&mut self.graph, &accesses, self.pipelined);
+        order_accesses(&mut self.graph, &accesses, &self.block.within, self.pipelined.is_some());
         Ok(())
     }
 

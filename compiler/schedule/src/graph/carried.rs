@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
-use flow_ir::{Carried, Loop, Operand, Operation};
+use flow_ir::{Carried, Loop, Operand};
 use itertools::Itertools;
 
 use super::{Builder, Graph, Node, Role, Use, ValueId};
 use crate::fabric::Form;
+use crate::program::Block;
 use crate::{Context, ScheduleError};
 
 /// How a pipelined loop carries its values.
@@ -32,17 +33,17 @@ impl Graph {
     pub fn pipelined(
         context: &Context,
         body: &Loop,
-        operations: &[&Operation],
+        block: &Block,
         carrying: Carrying,
     ) -> Result<Graph, ScheduleError> {
-        let mut builder = Builder::new(context, operations, Some(body.id));
+        let mut builder = Builder::new(context, block, Some(body.id));
         let (in_registers, homed) = body.carried.split_at(carrying.in_registers);
         let (nexts, moves) = builder.link(in_registers, carrying.longest_delay);
         for carried in homed {
             let value = builder.fetch(carried.value, None, body.span);
             builder.known.insert(Operand::Value(carried.value), value.into());
         }
-        builder.operations(operations)?;
+        builder.operations()?;
         for (value, carried) in moves {
             builder.transfer_to(value, &carried.next, body.span)?;
         }

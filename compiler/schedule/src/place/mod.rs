@@ -24,6 +24,9 @@ use self::table::{Charge, Pressure, Pressures, Table};
 use crate::fabric::{Fabric, Form, Route};
 use crate::graph::{Graph, Load, NodeId, Role, ValueId, latest_times};
 
+/// The cycles left free after a pipeline's last nodes, for copies on the way to the next iteration.
+const HEADROOM: i32 = 64;
+
 #[derive(Clone, Copy)]
 pub struct Spot {
     pub form: usize,
@@ -181,11 +184,13 @@ impl<'a> Placer<'a> {
         // Each node aims for the time that the work placed before it leaves, so that no value waits for long.
         let mut paces: IndexVec<NodeId, i32> = graph.nodes.iter().map(|node| node.deadline).collect();
         let mut load = Load::idle(graph);
+        let headroom = if attempt.ii.is_some() { HEADROOM } else { 0 };
         for &id in attempt.order {
             let node = &graph.nodes[id];
             if !node.role.on_demand() && node.forms[0].issue.is_some() {
                 let writes = if node.results.is_empty() { 0 } else { fabric.latency(&node.forms[0]) - 1 };
-                paces[id] = (node.deadline - writes).min(-(load.cycles() * attempt.weights.spread) as i32);
+                paces[id] =
+                    (node.deadline - writes).min(-(load.cycles() * attempt.weights.spread) as i32) - headroom;
                 load.add(node);
             }
         }

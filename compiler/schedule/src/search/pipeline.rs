@@ -1,7 +1,7 @@
 //! Searches for the software pipeline that runs a loop in the fewest cycles, ramps and code included.
 
 use fastrand::Rng;
-use flow_ir::{Loop, Operation, Trips};
+use flow_ir::{Loop, Trips};
 use flow_machine::FileId;
 use flow_machine::microcode::MAX_STAGES;
 use index_vec::IndexVec;
@@ -12,6 +12,7 @@ use crate::allocate::Leases;
 use crate::emit::least_loop_words;
 use crate::graph::{Bound, Carrying, Graph, NodeId, orders};
 use crate::place::{Attempt, Placement, Weights, place};
+use crate::program::Block;
 use crate::{Context, ScheduleError};
 
 /// The records that a call is taken to have in each lane.
@@ -34,14 +35,14 @@ pub struct Pipeline {
 pub fn pipeline(
     context: &Context,
     body: &Loop,
-    operations: &[&Operation],
+    block: &Block,
     unpipelined: Option<i32>,
 ) -> Result<(Bound, Option<Pipeline>), ScheduleError> {
     let trips = if let Trips::Fixed(trips) = body.trips { trips.into() } else { TYPICAL_RECORDS };
     let mut cost = unpipelined.map_or(i64::MAX, |cycles| (trips + 1) * i64::from(cycles));
     let (mut bounds, mut best) = (Vec::new(), None::<Pipeline>);
     for carrying in carryings(context, body) {
-        let graph = Graph::pipelined(context, body, operations, carrying)?;
+        let graph = Graph::pipelined(context, body, block, carrying)?;
         let bound = Bound::of(&graph, &context.fabric);
         let search = Search::new(context, body, &graph, carrying, trips, cost);
         if let Some(found) = search.run(bound.ii) {

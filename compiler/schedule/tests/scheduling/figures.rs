@@ -105,3 +105,30 @@ fn loops_come_within_a_tenth_of_their_bounds() {
         }
     }
 }
+
+#[test]
+fn accesses_that_step_differently_overlap_only_where_their_ranges_do() {
+    let turn = |to: u32| {
+        Draft::kernel(2, |draft| {
+            draft.each(Trips::Fixed(8), |draft, row| {
+                let word = draft.load(uniform(1, &[(row, 32)], 0));
+                draft.store(uniform(1, &[(row, 4)], to), &word);
+            });
+        })
+    };
+    let bound = |to| checked(&turn(to), &preset("default")).unwrap().loops[0].ii_bound;
+    assert_eq!([228, 64].map(bound), [2, 7]);
+}
+
+#[test]
+fn a_recurrence_may_end_in_a_copy() {
+    // No bus of `default` leads from a multiplier back to its own operand.
+    let powers = Draft::kernel(2, |draft| {
+        let power = draft.repeat(&[constant(1)], |draft, _, power| {
+            (Trips::Records, vec![draft.op(Op::Mul, &[&power[0], &constant(3)])])
+        });
+        draft.store(uniform(1, &[], 0), &power[0]);
+    });
+    let report = &checked(&powers, &preset("default")).unwrap().loops[0];
+    assert_eq!((report.ii_bound, report.ii, report.copies), (5, 8, 1));
+}

@@ -3,6 +3,7 @@
 use flow_ir::{Kernel, Trips};
 use flow_machine::Op;
 use flow_schedule::ScheduleError;
+use itertools::Itertools;
 
 use crate::draft::{Draft, constant, uniform};
 use crate::{checked, machine, preset, transforms};
@@ -78,4 +79,22 @@ fn the_same_graph_gives_the_same_code() {
     let kernel = transforms::whole(&machine, 4, true);
     let [first, second] = [(); 2].map(|()| flow_schedule::schedule(&kernel, &machine).unwrap().microcode);
     assert_eq!(first, second);
+}
+
+#[test]
+fn the_shortest_loops_run_any_number_of_times() {
+    let machine = preset("imagine");
+    for (trips, steps) in (1..=7).cartesian_product(0..6) {
+        let kernel = Draft::kernel(2, |draft| {
+            let last = draft.repeat(&[constant(0)], |draft, index, _| {
+                let first = uniform(1, &[(index, 3)], 0);
+                (
+                    Trips::Fixed(trips),
+                    vec![(0..steps).fold(first, |value, _| draft.op(Op::Sub, &[&constant(0), &value]))],
+                )
+            });
+            draft.store(uniform(1, &[], 0), &last[0]);
+        });
+        checked(&kernel, &machine).unwrap();
+    }
 }
