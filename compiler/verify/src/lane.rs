@@ -39,7 +39,7 @@ pub fn run(
     expected: Expected,
 ) -> Result<(), Fault> {
     let patience = code.len() as u64 * (2 + expected.iterations + MAX_STAGES as u64 * expected.loops_entered);
-    let mut shortener = shorten.then(Shortener::default);
+    let mut shortener = shorten.then(|| Shortener::new(code));
     let mut lane = Lane {
         machine,
         sequencer,

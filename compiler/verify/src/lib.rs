@@ -7,10 +7,11 @@
 //! A run covers all data, but one path. The paths taken are:
 //! - every record count from 1 until the pipeline has been full in each unrolled copy, or the bank is;
 //! - `while` loops of every length from 1 until each copy of a branch has gone both ways;
-//! - counted loops in full, unless a record takes more than 50,000 operations. Then each loop loses whole
-//!   rounds from its middle, on both sides (see `shorten`).
+//! - counted loops in full, unless a record takes over 50,000 operations in the first run or 2,000 in a later
+//!   one. Then each loop loses whole rounds from its middle, on both sides (see `shorten`).
 //!
 //! So it does not see an overlap of SRF accesses that arises only in an iteration that it does not run.
+//! Nor does it say which of several traps fires first.
 
 mod graph;
 mod lane;
@@ -28,6 +29,10 @@ use flow_machine::microcode::{Control, Instruction, Layout};
 use crate::graph::Path;
 use crate::sequencer::Sequencer;
 use crate::shorten::Cuts;
+
+/// The operations a record up to which the first run, and the later ones, cut no loop short.
+const FIRST_IN_FULL: u64 = 50_000;
+const LATER_IN_FULL: u64 = 2_000;
 
 /// A way in which microcode is wrong.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,14 +69,15 @@ impl std::error::Error for Fault {}
 /// Finds the first way in which `code` does not do what `kernel` says.
 pub fn check(kernel: &Kernel, code: &[Instruction], machine: &Machine) -> Result<(), Fault> {
     let code = &as_stored(code, machine)?;
-    let cuts = Cuts::find(kernel, code)?;
+    let (first_cuts, later_cuts) =
+        (Cuts::find(kernel, code, FIRST_IN_FULL)?, Cuts::find(kernel, code, LATER_IN_FULL)?);
     let branches = code.iter().filter(|instruction| matches!(instruction.control, Control::IfAny(_))).count();
     let longest_while = if branches == 0 { 1 } else { branches as u32 + 2 };
     let (mut most_records, mut round) = (most_records(kernel, code), 1);
     while round <= most_records.max(longest_while) {
+        let cuts = if round == 1 { &first_cuts } else { &later_cuts };
         let records = round.min(most_records);
-        let expected =
-            graph::run(kernel, machine, Path { records, first_while: round, longest_while, cuts: &cuts });
+        let expected = graph::run(kernel, machine, Path { records, first_while: round, longest_while, cuts });
         if records > 1 && expected.overflows_bank {
             most_records = records - 1;
             continue;
@@ -102,12 +108,16 @@ fn most_records(kernel: &Kernel, code: &[Instruction]) -> u32 {
     if over_records.all(|inner| loops(&inner.body).next().is_some()) {
         return 3;
     }
-    let stages = code.iter().flat_map(|instruction| {
+    stages(code) + code.iter().filter(|instruction| instruction.advance).count() as u32 + 2
+}
+
+/// Of the deepest pipelined loop.
+fn stages(code: &[Instruction]) -> u32 {
+    let named = code.iter().flat_map(|instruction| {
         let issues = instruction.issues.iter().flatten().map(|issue| issue.stage);
         issues.chain(instruction.writes.iter().flatten().map(|write| write.stage)).flatten()
     });
-    let copies = code.iter().filter(|instruction| instruction.advance).count();
-    u32::from(stages.max().unwrap_or(0)) + copies as u32 + 3
+    u32::from(named.max().unwrap_or(0)) + 1
 }
 
 fn loops(body: &[Node]) -> impl Iterator<Item = &Loop> {

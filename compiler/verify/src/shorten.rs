@@ -9,15 +9,13 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use flow_ir::{Kernel, Loop, LoopId, Node, Trips};
-use flow_machine::microcode::{Control, DELAY_SLOTS, Instruction, MAX_STAGES, Scalar};
+use flow_machine::microcode::{Control, DELAY_SLOTS, Instruction, Scalar};
 use rustc_hash::FxHashMap;
 
 use crate::sequencer::{Held, Pipeline, Sequencer};
 use crate::terms::Sum;
-use crate::{Fault, loops};
+use crate::{Fault, loops, stages};
 
-/// A kernel of up to this many operations a record is run in full.
-const IN_FULL: u64 = 50_000;
 /// The operations, and the cycles, that one record may take after the cuts.
 const LIMIT: u64 = 4_000_000;
 
@@ -26,13 +24,14 @@ const LIMIT: u64 = 4_000_000;
 pub struct Cuts(FxHashMap<LoopId, u32>);
 
 impl Cuts {
-    pub fn find(kernel: &Kernel, code: &[Instruction]) -> Result<Cuts, Fault> {
+    /// There are none in a kernel of up to `in_full` operations a record.
+    pub fn find(kernel: &Kernel, code: &[Instruction], in_full: u64) -> Result<Cuts, Fault> {
         let mut cuts = Cuts::default();
-        if cuts.work(&kernel.body) <= IN_FULL {
+        if cuts.work(&kernel.body) <= in_full {
             return Ok(cuts);
         }
         let (mut sequencer, mut shortener) =
-            (Sequencer::new(code, kernel.arguments, 1), Shortener::default());
+            (Sequencer::new(code, kernel.arguments, 1), Shortener::new(code));
         loop {
             shortener.before_cycle(&mut sequencer)?;
             if !sequencer.step(false)? {
@@ -100,8 +99,9 @@ struct Open {
     owed: Vec<u32>,
 }
 
-#[derive(Default)]
 pub struct Shortener {
+    /// The iterations that a pipelined loop keeps after its first two rounds: enough to fill it.
+    kept: i64,
     open: FxHashMap<usize, Open>,
     /// The cycle in which a loop that has ended makes up for its skipped rounds.
     due: Option<(u64, Vec<u32>)>,
@@ -110,6 +110,10 @@ pub struct Shortener {
 }
 
 impl Shortener {
+    pub fn new(code: &[Instruction]) -> Shortener {
+        Shortener { kept: stages(code).into(), open: FxHashMap::default(), due: None, loops: BTreeMap::new() }
+    }
+
     pub fn before_cycle(&mut self, sequencer: &mut Sequencer) -> Result<(), Fault> {
         if let Some((_, owed)) = self.due.take_if(|due| due.0 == sequencer.cycle) {
             sequencer.scalars.iter_mut().zip(owed).for_each(|(held, owed)| add(held, owed));
@@ -125,7 +129,7 @@ impl Shortener {
         });
         open.rounds += 1;
         if open.rounds == 2 {
-            open.skip(sequencer, counter, (count as i32).into())?;
+            open.skip(sequencer, counter, (count as i32).into(), self.kept)?;
         }
         if count as i32 <= 0 {
             let open = self.open.remove(&sequencer.at).expect("it was just entered");
@@ -138,7 +142,13 @@ impl Shortener {
 
 impl Open {
     /// At the end of the second round.
-    fn skip(&mut self, sequencer: &mut Sequencer, counter: Scalar, count: i64) -> Result<(), Fault> {
+    fn skip(
+        &mut self,
+        sequencer: &mut Sequencer,
+        counter: Scalar,
+        count: i64,
+        kept: i64,
+    ) -> Result<(), Fault> {
         let moved = |(before, now): (&Held, &Held)| match (before, now) {
             (Held::Sum(before), Held::Sum(now)) => now.offset.wrapping_sub(before.offset),
             _ => 0,
@@ -158,7 +168,7 @@ impl Open {
             && now.newest > before.newest
         {
             let copies = now.newest - before.newest;
-            rounds = ((now.trips - now.newest - MAX_STAGES as i64) / copies).clamp(0, rounds);
+            rounds = ((now.trips - now.newest - kept) / copies).clamp(0, rounds);
             self.cut = Some(Cut { trips: now.trips, skipped: rounds * copies });
             now.trips -= rounds * copies;
         }
