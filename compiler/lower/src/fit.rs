@@ -1,11 +1,12 @@
 //! Finds the most unrolled form of a kernel that a machine has room for.
 
 use flow_ir::{LoopId, Node, Schedule, Trips};
-use flow_lang::{Diagnostic, KernelId, Program};
+use flow_lang::{Diagnostic, Kernel, KernelId, Program};
 use flow_machine::{Machine, UnitKind};
 use flow_schedule::ScheduleError;
 use itertools::Itertools;
 
+use crate::graph::{Area, Body};
 use crate::passes::operations;
 use crate::{CompiledKernel, FULL_BUDGET, Lowered, lower};
 
@@ -49,6 +50,20 @@ pub fn compile_kernel(
 
 /// The code of the errors that less unrolling may cure.
 pub(crate) const TOO_LARGE: &str = "kernel-too-large";
+
+/// Refuses a kernel with a variable that a lane's bank could not hold even alone.
+pub(crate) fn check_sizes(body: &Body, kernel: &Kernel, machine: &Machine) -> Result<(), Diagnostic> {
+    let changing =
+        body.objects.iter().filter(|object| matches!(object.area, Area::Local(_) | Area::Record { .. }));
+    let (needed, available) = (changing.map(|object| object.size).max().unwrap_or(0), machine.bank_bytes);
+    if needed <= available {
+        return Ok(());
+    }
+    let reason =
+        format!("one of its values takes {needed} bytes, but a lane's SRF has {available} (`srf_lane_kb`)");
+    let message = format!("`{}` does not fit `{}`: {reason}", kernel.name, machine.name);
+    Err(Diagnostic::error("value-too-large", message).label(kernel.span, ""))
+}
 
 fn schedule(graph: &flow_ir::Kernel, machine: &Machine) -> Result<Schedule, ScheduleError> {
     let fits = |needed: usize| match machine.microcode_words {

@@ -69,6 +69,7 @@ pub fn lower(
     let kernel = &program.kernels[kernel];
     with_deep_stack(|| {
         let expanded = expand::expand(program, kernel, machine, budget)?;
+        fit::check_sizes(&expanded, kernel, machine)?;
         let faults = expanded.faults.clone();
         let Selected { mut body, values, sources } = select::select(expanded, machine, first_fault);
         dead_values::run(&mut body);

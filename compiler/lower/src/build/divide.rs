@@ -79,17 +79,17 @@ impl Builder<'_> {
         let greatest = self.graph.range(dividend).unsigned_high();
         let bits = greatest.max(1).ilog2() + 1;
         let unrolled = bits <= MOST_UNROLLED_BITS && bits as usize * WORK_PER_BIT <= self.budget;
-        // The quotient's bits enter one word at the bottom as the dividend's leave it at the top.
+        // The quotient's bits, inverted, enter one word at the bottom as the dividend's leave it at the top.
         let start = [self.graph.scale(dividend, 1 << (32 - bits)), Graph::ZERO];
         let steps = (bits, if unrolled { bits } else { 1 });
-        let [quotient, remainder] = self.repeat(steps, &[], start, |builder, _, [digits, remainder]| {
+        let [inverted, remainder] = self.repeat(steps, &[], start, |builder, _, [digits, remainder]| {
             let graph = &mut builder.graph;
             let top = graph.binary_constant(Op::Shr, digits, 31);
             let trial = graph.add_multiple(top, remainder, 2);
             let (short, reduced) = (graph.binary(Op::Ltu, trial, divisor), graph.sub(trial, divisor));
-            let digit = graph.not(short);
-            [graph.add_multiple(digit, digits, 2), graph.select(short, trial, reduced)]
+            [graph.add_multiple(short, digits, 2), graph.select(short, trial, reduced)]
         });
+        let quotient = self.graph.binary_constant(Op::Xor, inverted, u32::MAX >> (32 - bits));
         let results =
             [self.graph.bounded(quotient, u32::MAX >> (32 - bits)), self.graph.bounded(remainder, greatest)];
         self.divisions.insert((dividend, divisor), results);

@@ -180,14 +180,16 @@ impl Expander<'_> {
             && place.path.is_empty()
             && self.frame.path.active == Graph::ONE
             && self.frame.survey.mentions[&place.var] == 1
-            && let Form::Memory(to) = self.lookup(Name::Var(place.var)).form
         {
-            let value = self.expr(value)?;
-            if !matches!(value.form, Form::Memory(from) if self.builder.relocate(from.object, to.object)) {
-                self.builder.graph.span = last.span;
-                self.builder.store(to, &value);
-            }
-            return Ok(());
+            let (name, value) = (Name::Var(place.var), self.expr(value)?);
+            self.builder.graph.span = last.span;
+            return match (self.lookup(name).form.clone(), &value.form) {
+                (Form::Memory(to), Form::Memory(from)) if self.builder.relocate(from.object, to.object) => {
+                    Ok(())
+                }
+                (Form::Parts(_), Form::Memory(_)) => self.move_to_memory(name),
+                _ => self.assign(name, &[], None, value),
+            };
         }
         self.statements(std::slice::from_ref(last))
     }

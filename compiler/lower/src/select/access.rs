@@ -72,6 +72,7 @@ impl Selector<'_> {
             Node::Half { load, index } if self.usage.is_shared(load) => {
                 if !self.wide_loads.contains_key(&load) {
                     let words = self.emit_load(Op::Ld64, load, 0);
+                    self.high_words.insert(words[1].clone());
                     self.wide_loads.insert(load, words);
                 }
                 self.wide_loads[&load][index as usize].clone()

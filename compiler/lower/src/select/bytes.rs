@@ -126,7 +126,9 @@ impl Selector<'_> {
         }
         let is_last = sources.len() <= 2;
         sources.resize(2, Operand::constant(0));
-        sources.sort();
+        // Both words of a load arrive at once, so they had better go to different inputs' files.
+        let is_high = |word: &Operand| self.high_words.contains(word);
+        sources.sort_by_key(|word| (is_high(word), word.clone()));
         let nibble = |byte: &Byte<Operand>| match byte {
             Byte::Of(word, place) => {
                 sources.iter().position(|source| source == word).map(|at| 4 * at as u32 + place)

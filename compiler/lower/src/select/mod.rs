@@ -14,7 +14,7 @@ mod usage;
 use flow_ir::{Argument, Operand, Uniform};
 use flow_machine::{Machine, Op};
 use index_vec::IndexVec;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::emit::Emitter;
 use self::usage::Usage;
@@ -44,6 +44,8 @@ struct Selector<'a> {
     values: FxHashMap<Id, Operand>,
     /// Both words of each 8-byte load.
     wide_loads: FxHashMap<Id, Vec<Operand>>,
+    /// The second word of each.
+    high_words: FxHashSet<Operand>,
     vectors: FxHashMap<Vec<Id>, Operand>,
     /// For a computed value that has been packed with another for a dot product, the two in order.
     couples: FxHashMap<Id, [Id; 2]>,
@@ -59,6 +61,7 @@ pub fn select(body: Body, machine: &Machine, first_fault: u32) -> Selected {
         sources: IndexVec::from(vec![Source::Word(Word::Records)]),
         values: FxHashMap::default(),
         wide_loads: FxHashMap::default(),
+        high_words: FxHashSet::default(),
         vectors: FxHashMap::default(),
         couples: FxHashMap::default(),
     };

@@ -15,10 +15,15 @@ type Lanes = Vec<Id>;
 /// A way to compute all lanes at once.
 enum Packed {
     Binary(Op, Lanes, Lanes),
-    Sum { constants: Lanes, terms: Vec<(Lanes, Scale)> },
+    Sum {
+        constants: Lanes,
+        terms: Vec<(Lanes, Scale)>,
+    },
     Select(Id, Lanes, Lanes),
     ShiftRight(Lanes, u32),
     Saturate(Id, Id),
+    /// Of the absolute differences between the bytes of two words, those at these places.
+    Distance([Id; 2], Vec<u32>),
 }
 
 enum Scale {
@@ -101,6 +106,14 @@ impl Selector<'_> {
                 self.out.with_constant(Op::And, shifted, u32::MAX / lane * (lane >> shift))
             }
             Packed::Saturate(low, high) => self.apply(Op::Packs16, [low, high]),
+            Packed::Distance([a, b], places) => {
+                let excesses = [self.apply(Op::Subus8, [a, b]), self.apply(Op::Subus8, [b, a])];
+                let word = self.out.pure(Op::Or, excesses);
+                let lane = |place| {
+                    [Byte::Of(word.clone(), place), Byte::Constant(0)].into_iter().take(bytes as usize)
+                };
+                self.shuffle(places.into_iter().flat_map(lane).collect())
+            }
         }
     }
 
@@ -111,7 +124,10 @@ impl Selector<'_> {
         let alike = match *self.graph.node(lanes[0]) {
             Node::Sum(_) => self.plan_sum(lanes),
             Node::Binary(Op::Sra, _, shift) => self.plan_shift(lanes, shift),
-            Node::Binary(op, ..) => self.plan_saturating(lanes).or_else(|| self.plan_binary(lanes, op)),
+            Node::Binary(op, ..) => self
+                .plan_saturating(lanes)
+                .or_else(|| self.plan_distance(lanes))
+                .or_else(|| self.plan_binary(lanes, op)),
             Node::Select { condition: common, .. } => {
                 let arms = unzip(lanes, |lane| match *self.graph.node(lane) {
                     Node::Select { condition, then, otherwise } if condition == common => {
@@ -164,6 +180,21 @@ impl Selector<'_> {
             })?;
             Some(Packed::Binary(op, a, b))
         })
+    }
+
+    /// `abs(a - b)` of bytes that lie opposite each other in two words.
+    fn plan_distance(&self, lanes: &[Id]) -> Option<Packed> {
+        let bytes = lanes.iter().map(|&lane| {
+            let (difference, negated) = self.graph.as_binary(lane, Op::Max)?;
+            let sum = self.graph.as_sum(difference).filter(|sum| sum.constant == 0)?;
+            let [(a, 1), (b, -1)] = sum.terms[..] else { return None };
+            let byte = |id| self.as_lane(id).filter(|field| field.bytes == 1 && !field.signed);
+            let (a, b) = (byte(a)?, byte(b)?);
+            (a.offset == b.offset && self.graph.are_opposite(difference, negated))
+                .then_some(([a.word, b.word], a.offset))
+        });
+        let (words, places): (Vec<_>, Vec<_>) = bytes.collect::<Option<_>>()?;
+        (words.iter().all_equal() && self.has(Op::Subus8)).then(|| Packed::Distance(words[0], places))
     }
 
     /// The value that this one holds within the range, if it does hold one back.
