@@ -40,7 +40,7 @@ Exit status:
   3  an outside tool is missing or failed";
 
 fn main() -> ExitCode {
-    let result = match Command::parse() {
+    let result = match Command::try_parse().unwrap_or_else(|error| run::exit_on_usage(error)) {
         Command::Run(command) => command.execute(),
         Command::Build(command) => command.execute(),
         Command::Rtl(command) => command.execute(),

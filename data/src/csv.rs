@@ -1,5 +1,6 @@
 //! One record a row, one scalar a column, under an optional header.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use csv::{ReaderBuilder, StringRecord, Trim};
@@ -9,41 +10,57 @@ use crate::{Number, Problem, Stream, samples};
 
 pub fn decode(contents: &[u8], ty: &Type) -> Result<Vec<u8>, Problem> {
     let text = str::from_utf8(contents).map_err(|_| "not UTF-8 text: save it as `CSV UTF-8`")?;
-    let delimiter = [b';', b'\t'].into_iter().find(|byte| contents.contains(byte)).unwrap_or(b',');
+    let last_row = text.trim_end().lines().rfind(|line| !is_comment(line)).unwrap_or_default();
+    let delimiter =
+        [b';', b'\t'].into_iter().find(|&byte| last_row.contains(char::from(byte))).unwrap_or(b',');
     let mut builder = ReaderBuilder::new();
-    builder.has_headers(false).flexible(true).trim(Trim::All).delimiter(delimiter).comment(Some(b'#'));
-    let rows = builder.from_reader(text.as_bytes()).into_records();
+    builder.has_headers(false).flexible(true).trim(Trim::All).delimiter(delimiter);
 
     let scalars = ty.scalars();
-    let mut order: Option<Vec<usize>> = None;
+    let mut columns: Vec<usize> = (0..scalars.len()).collect();
+    let mut width = None;
     let mut bytes = Vec::new();
-    for row in rows {
+    for row in builder.from_reader(contents).into_records() {
         let row = row?;
         let cells = (0..row.len()).rev().find(|&cell| !row[cell].is_empty()).map_or(0, |last| last + 1);
         let place = || format!("line {}", line_of(&row, contents));
-        if cells == 0 {
+        if cells == 0 || is_comment(&row[0]) {
             continue;
         }
-        if cells != scalars.len() {
+        if width.is_none() && row.iter().filter(|cell| !cell.is_empty()).all(is_name) {
+            columns =
+                columns_by_name(&row, cells, ty).map_err(|problem| format!("{}: {problem}", place()))?;
+            width = Some(cells);
+            continue;
+        }
+        let needed = *width.get_or_insert(scalars.len());
+        if cells > needed || row.len() < needed {
             return Err(
-                format!("{} has {cells} value(s), but a `{ty}` holds {}", place(), scalars.len()).into()
+                format!("{} has {cells} value(s), where {needed} make a row of `{ty}`", place()).into()
             );
-        }
-        if order.is_none() && row.iter().take(cells).all(is_name) {
-            order = Some(columns_by_name(&row, ty).map_err(|problem| format!("{}: {problem}", place()))?);
-            continue;
         }
         let start = bytes.len();
         bytes.resize(start + ty.size(), 0);
-        for (&column, &(offset, scalar)) in
-            order.get_or_insert_with(|| (0..cells).collect()).iter().zip(&scalars)
-        {
-            Number::parse(&row[column], scalar)
+        for (&column, &(offset, scalar)) in columns.iter().zip(&scalars) {
+            number(&row[column], scalar, delimiter)
                 .and_then(|number| samples::store(number, scalar, &mut bytes[start + offset..]))
                 .map_err(|problem| format!("{}, column {}: {problem}", place(), column + 1))?;
         }
     }
     Ok(bytes)
+}
+
+/// The space tells it from a spreadsheet's `#N/A`.
+fn is_comment(text: &str) -> bool {
+    text == "#" || text.starts_with("# ")
+}
+
+/// Where semicolons part the cells, a point may part the thousands.
+fn number(cell: &str, scalar: Scalar, delimiter: u8) -> Result<Number, String> {
+    if delimiter == b';' && scalar.is_integer() && cell.ends_with(".000") {
+        return Err(format!("the point in `{cell}` may mark thousands or decimals: write it without one"));
+    }
+    Number::parse(cell, scalar)
 }
 
 /// The reader places a row where the one before it ended, so skip the blank lines between them.
@@ -57,20 +74,20 @@ fn is_name(cell: &str) -> bool {
     cell.starts_with(|c: char| c.is_alphabetic() || c == '_') && Number::parse(cell, Scalar::F64).is_err()
 }
 
-/// The column of each scalar: by name if the header uses the record's names, else in order.
-fn columns_by_name(header: &StringRecord, ty: &Type) -> Result<Vec<usize>, String> {
+/// The column of each scalar: by name if the header has all the record's names, else in order.
+fn columns_by_name(header: &StringRecord, cells: usize, ty: &Type) -> Result<Vec<usize>, String> {
     let names = names(ty, "");
-    let by_name: std::collections::HashMap<_, _> = header.iter().map(str::to_lowercase).zip(0..).collect();
-    let found: Vec<Option<usize>> =
-        names.iter().map(|name| by_name.get(&name.to_lowercase()).copied()).collect();
-    if found.iter().enumerate().all(|(index, column)| column.is_none_or(|column| column == index)) {
-        return Ok((0..names.len()).collect());
+    let by_name: HashMap<_, _> = header.iter().map(str::to_lowercase).zip(0..).collect();
+    let found: Vec<_> = names.iter().map(|name| by_name.get(&name.to_lowercase()).copied()).collect();
+    let in_place =
+        found.iter().enumerate().all(|(index, column)| column.is_none_or(|column| column == index));
+    if in_place && cells == names.len() {
+        return Ok((0..cells).collect());
     }
-    found
-        .iter()
-        .zip(&names)
-        .map(|(column, name)| column.ok_or(format!("no column is named `{name}`")))
-        .collect()
+    let missing = |name| {
+        format!("the header has {cells} column(s), none named `{name}`, and `{ty}` holds {}", names.len())
+    };
+    found.iter().zip(&names).map(|(column, name)| column.ok_or_else(|| missing(name))).collect()
 }
 
 /// A name for each scalar of a `ty` called `prefix`.

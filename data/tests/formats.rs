@@ -83,6 +83,7 @@ fn csv_is_read_as_people_save_it() {
         "1,-2\n3,4",
         "\u{feff}tag,level\r\n1,-2\r\n\r\n3,4\r\n,\r\n",
         "Level;Tag\n\"-2\"; 1.0\n4e0;3\n",
+        "note,level,tag\nfirst; cold,-2,1\n,4,3\n",
         "# readings\n1\t-2\n3\t4\n",
     ] {
         assert_eq!(integers(&decode("a.csv", text, padded()).unwrap()), [1, -2, 3, 4], "{text}");
@@ -115,7 +116,12 @@ fn no_value_is_narrowed() {
         (decode("a.csv", "1\r\n\r\n256", U8), "a.csv: line 3, column 1: the type `u8` cannot hold 256"),
         (decode("a.csv", "1.5", I32), "a.csv: line 1, column 1: the type `i32` cannot hold 1.5"),
         (decode("a.csv", "1e39", F32), "a.csv: line 1, column 1: `1e39` is not a value of type `f32`"),
-        (decode("a.csv", "1,5", F32), "a.csv: line 1 has 2 value(s), but a `f32` holds 1"),
+        (decode("a.csv", "1,5", F32), "a.csv: line 1 has 2 value(s), where 1 make a row of `f32`"),
+        (decode("a.csv", "1\n#N/A", U8), "a.csv: line 2, column 1: `#N/A` is not a value of type `u8`"),
+        (
+            decode("a.csv", "1;7.000", padded()),
+            "a.csv: line 1, column 2: the point in `7.000` may mark thousands or decimals: write it without one",
+        ),
         (decode("a.bin", [0, 2], Bool), "a.bin: record 1: the type `bool` cannot hold 2"),
         (
             decode("a.bin", [0; 3], I16),

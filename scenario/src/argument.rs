@@ -117,7 +117,7 @@ fn default(parameter: &Parameter, media: Media) -> Result<Argument> {
             Err(format!("the input `{name}` is missing: give its `{ty}` records with --in {name}=FILE"))
         }
         ("width", Some((side, _))) | ("height", Some((_, side))) => Ok(side),
-        _ => Err(format!("the setting `{name}` is missing: give a `{ty}` with --set {name}=VALUE")),
+        _ => Err(format!("the setting `{name}` is missing: give its `{ty}` value with --set {name}=VALUE")),
     };
     let data = Data::Numbers(vec![Number::Integer(side.map_err(Error::bad_input)? as i128)]);
     Ok(Argument { name: format!("the picture's {name}"), data })

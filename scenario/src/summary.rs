@@ -26,11 +26,12 @@ impl fmt::Display for Report {
         row("memory", self.traffic())?;
         row("checked", "evaluator = reference simulator, on every output".into())?;
         if let Some(simulator) = &self.simulator {
+            let simulator = up_to_version(simulator);
             let signals = counted(self.signals_compared as u64, "signal");
             let cycles = counted(totals.cycles_compared, "cycle");
             row(
                 "checked",
-                format!("reference simulator = RTL, in {signals} on each of {cycles} ({simulator})"),
+                format!("reference simulator = RTL under {simulator}: {signals} on each of {cycles}"),
             )?;
         }
         if let Some(values) = self.vcd_values_compared {
@@ -71,6 +72,11 @@ impl Report {
             build.unwrap_or_default()
         )
     }
+}
+
+/// A tool's name and version number, less the date and origin that follow them.
+fn up_to_version(banner: &str) -> String {
+    banner.split(' ').take_while_inclusive(|word| !word.starts_with(char::is_numeric)).join(" ")
 }
 
 fn streams(streams: &BTreeMap<String, StreamSize>) -> String {

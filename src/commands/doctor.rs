@@ -7,8 +7,8 @@ use crate::terminal::{BAD, GOOD, PLAIN};
 pub fn execute() -> Result<()> {
     for tool in Tool::ALL {
         match tool.version() {
-            Ok(version) => say!("{GOOD}found{PLAIN}    {:<10} {version}", tool.name()),
-            Err(cause) => say!("{BAD}missing{PLAIN}  {:<10} {cause}", tool.name()),
+            Ok(version) => say!("{GOOD}found{PLAIN}    {version}"),
+            Err(cause) => say!("{BAD}missing{PLAIN}  {}: {cause}", tool.name()),
         }
     }
     let tool = Tool::first_found()?;

@@ -69,6 +69,15 @@ impl Run {
     }
 }
 
+/// Lets clap print its help or error, with a report if `--json` promised one.
+pub fn exit_on_usage(error: clap::Error) -> ! {
+    if error.use_stderr() && std::env::args_os().any(|word| word == "--json") {
+        let cause = Error::bad_input(error.to_string().trim_start_matches("error: "));
+        _ = print_json(&Outcome { runs: Vec::new(), written: Err(cause) });
+    }
+    error.exit()
+}
+
 fn print_json(outcome: &Outcome) -> Result<()> {
     let error = outcome.written.as_ref().err().map(Error::plain);
     let json =

@@ -25,6 +25,7 @@ fn wrong_names_get_suggestions() {
         ("scale.flow --set gain=3", "--in x=FILE"),
         ("scale.flow --in x=x.csv", "--set gain=VALUE"),
         ("scale.flow --set gain=3 --set gain=4", "--set gain is given twice"),
+        ("hevc_dct --rtl verilog", "verilator"),
         ("x.csv", "neither a .flow program nor a .rhai scenario"),
     ] {
         refused(&here, arguments, cause);
