@@ -67,7 +67,10 @@ impl Blocks<'_> {
         let (bound, pipelined) = match body.trips {
             Trips::While(_) => {
                 let carrying = Carrying { in_registers: body.carried.len(), longest_delay: 1 };
-                (Bound::of(&Graph::pipelined(context, body, block, carrying)?, &context.fabric), None)
+                (
+                    Bound::in_sequence(&Graph::pipelined(context, body, block, carrying)?, &context.fabric),
+                    None,
+                )
             }
             _ => pipeline(context, body, block, unpipelined.as_ref().ok().map(Scheduled::cycles))?,
         };

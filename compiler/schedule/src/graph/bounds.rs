@@ -85,7 +85,12 @@ impl Load {
 pub struct Bound {
     pub ii: i32,
     pub limit: String,
+    /// The same, with the nodes that carry values between iterations.
+    pub with_transfers: i32,
 }
+
+/// An interval at which no iteration waits for another.
+const NEVER: i32 = 1 << 24;
 
 impl Bound {
     pub fn of(graph: &Graph, fabric: &Fabric) -> Bound {
@@ -112,7 +117,22 @@ impl Bound {
             ii if ii == for_buses => describe_buses(buses, fabric.machine),
             _ => "the sequencer".into(),
         };
-        Bound { ii: high, limit }
+        let certain = graph.nodes.iter().filter(|node| !node.role.on_demand()).map(units_of).collect_vec();
+        Bound { ii: high, limit, with_transfers: high.max(Load::of(&certain).cycles().ceil() as i32) }
+    }
+
+    /// For a loop whose iterations cannot overlap.
+    pub fn in_sequence(graph: &Graph, fabric: &Fabric) -> Bound {
+        let bound = Bound::of(graph, fabric);
+        let deadlines = graph.nodes.iter().map(|node| node.deadline).collect();
+        let times = latest_times(graph, fabric, NEVER, deadlines).unwrap_or_default();
+        let work = times.iter().zip(&graph.nodes).filter(|(_, node)| node.role == Role::Work);
+        match work.map(|(time, _)| 1 - time).max() {
+            Some(ii) if ii > bound.ii => {
+                Bound { ii, limit: "an iteration's latency".into(), with_transfers: ii }
+            }
+            _ => bound,
+        }
     }
 }
 

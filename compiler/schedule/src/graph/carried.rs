@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use flow_ir::{Carried, Loop, Operand};
+use flow_ir::{Carried, Loop, Operand, Trips};
 use itertools::Itertools;
 
 use super::{Builder, Graph, Node, Role, Use, ValueId};
@@ -44,6 +44,9 @@ impl Graph {
             builder.known.insert(Operand::Value(carried.value), value.into());
         }
         builder.operations()?;
+        if let Trips::While(condition) = body.trips {
+            builder.test(condition, body.span)?;
+        }
         for (value, carried) in moves {
             builder.transfer_to(value, &carried.next, body.span)?;
         }

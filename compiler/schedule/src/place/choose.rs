@@ -205,14 +205,13 @@ impl Placer<'_> {
         })
     }
 
-    /// What evicting a node costs. Placed predecessors may have to go with it; and it rises each time, so that
+    /// What evicting a node costs. Placed producers may have to go with it; and it rises each time, so that
     /// no two nodes trade one spot for ever.
     fn grief(&self, victim: NodeId) -> i32 {
         let graph = &self.placement.graph;
 
-        let anchors =
-            graph.predecessors(victim).filter(|earlier| self.placement.spots[earlier.node].is_some()).count()
-                as i32;
+        let is_anchor = |operand: &&Use| self.placement.written[operand.value].is_some();
+        let anchors = graph.nodes[victim].operands.iter().filter(is_anchor).count() as i32;
         self.attempt.weights.evict * (2 + self.progress[victim].evictions + 3 * anchors) / 2
     }
 

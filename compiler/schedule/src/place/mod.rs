@@ -166,7 +166,7 @@ pub fn place(
     work: &mut usize,
 ) -> Result<Placement, Failure> {
     let mut placer = Placer::new(graph, fabric, attempt).ok_or(Failure::GaveUp)?;
-    let steps_a_node = if attempt.ii.is_some() { 4 } else { 200 };
+    let steps_a_node = if attempt.ii.is_some() { 3 } else { 200 };
     let limit = *work + steps_a_node * (graph.nodes.len() + 32);
     while let Some(node) = placer.next() {
         *work += 1;

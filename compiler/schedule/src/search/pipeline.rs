@@ -21,7 +21,8 @@ const MAX_UNROLL: i32 = 16;
 /// The effort for one way of carrying a loop's values.
 const STEPS: usize = 60_000;
 const ATTEMPTS: usize = 160;
-/// The attempts that shorten a pipeline whose interval cannot be bettered.
+/// The effort spent on shortening a pipeline whose interval cannot be bettered.
+const POLISHING_STEPS: usize = 8_000;
 const POLISHING_ATTEMPTS: usize = 12;
 
 pub struct Pipeline {
@@ -45,12 +46,12 @@ pub fn pipeline(
         let graph = Graph::pipelined(context, body, block, carrying)?;
         let bound = Bound::of(&graph, &context.fabric);
         let search = Search::new(context, body, &graph, carrying, trips, cost);
-        if let Some(found) = search.run(bound.ii) {
+        if let Some(found) = search.run(bound.with_transfers) {
             cost = found.cost;
             best = Some(found);
         }
         bounds.push(bound);
-        if best.as_ref().is_some_and(|best| best.ii <= bounds[0].ii + bounds[0].ii / 16) {
+        if best.as_ref().is_some_and(|best| 16 * best.ii <= 17 * bounds[0].with_transfers) {
             break;
         }
     }
@@ -129,7 +130,7 @@ impl<'a> Search<'a> {
         let mut polishing = 0..POLISHING_ATTEMPTS;
         while self.work < STEPS && self.attempts < ATTEMPTS && bound <= ceiling {
             let reached = self.best.as_ref().map_or(ceiling, |best| best.ii);
-            if reached == bound && polishing.next().is_none() {
+            if reached == bound && (polishing.next().is_none() || self.work > POLISHING_STEPS) {
                 break;
             }
             // With few iterations, a shorter pipeline may be worth a longer interval.
@@ -147,7 +148,9 @@ impl<'a> Search<'a> {
         let order = if is_first || self.rng.u32(..4) == 0 { self.attempts % self.orders.len() } else { 0 };
         let weights =
             if is_first { Weights::STEADY } else { Weights::random(&mut self.rng, ii as f32 / bound as f32) };
-        let (room, pin_room) = (self.room.clone(), self.pin_room.clone());
+        // Spills cost cycles too, so some attempts trust to luck instead.
+        let room = if self.attempts % 3 == 2 { self.context.room() } else { self.room.clone() };
+        let pin_room = self.pin_room.clone();
         let attempt = Attempt {
             order: &self.orders[order],
             ii: Some(ii),

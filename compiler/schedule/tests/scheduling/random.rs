@@ -134,6 +134,18 @@ fn random_machine(rng: &mut Rng, with_pad: bool) -> Machine {
                 (least + rng.u32(..3).pow(2), 4 << rng.u32(if with_pad { 0..3 } else { 2..4 }));
             text += &format!("{unit}.latency = {latency}\n{unit}.registers = {registers}\n");
         }
+        let optional: [(_, &[_]); 5] = [
+            ("alu", &["a", "b", "c"]),
+            ("mul", &["a", "b", "acc", "d"]),
+            ("srf", &["index", "lo"]),
+            ("pad", &["data"]),
+            ("flag", &["a"]),
+        ];
+        for (unit, inputs) in optional {
+            text +=
+                &format!("{unit}.immediates = {:?}\n", inputs.iter().filter(|_| rng.bool()).collect_vec());
+        }
+        text += &format!("alu.scalars = ['{}']\n", if rng.bool() { "a" } else { "b" });
         let numbered =
             |family: &'static str, count| (0..count).map(move |number| format!("{family}{number}"));
         let units = numbered("alu", alus).chain(numbered("mul", multipliers)).collect_vec();
@@ -192,5 +204,5 @@ fn most_graphs_fit_a_machine_without_one() {
             Err(error) => panic!("seed {seed}: {error}"),
         }
     }
-    assert!(refused <= 4, "{refused} of 40 were refused");
+    assert!(refused <= 4, "{refused} were refused");
 }
