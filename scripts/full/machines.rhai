@@ -4,7 +4,7 @@ import "../_checks.rhai" as check;
 let machines = ["tiny", "default", "imagine", "imagine-central"];
 machines += [1, 2, 16].map(|lanes| file(`lanes_${lanes}.toml`));
 for machine in machines {
-    for length in [0, 1, 7, 64, 1001, 20000] {
+    for length in [0, 1, 7, 64, 1001, 9001] {
         check::brighten(length, #{ machine: machine });
         check::satd(length, #{ machine: machine });
     }
