@@ -82,13 +82,7 @@ impl Placer<'_> {
     pub(super) fn spillable(&self, node: NodeId, file: FileId) -> Option<ValueId> {
         let (placement, graph) = (&self.placement, &self.placement.graph);
         let rank = self.progress[node].rank;
-        let waiting = placement.stays.iter_enumerated().filter(|&(value, stays)| {
-            placement.written[value].is_none()
-                && stays
-                    .iter()
-                    .any(|stay| stay.file == file && !stay.kept && stay.distance == 0 && stay.home.is_none())
-        });
-        let next_touches = waiting.filter_map(|(value, _)| {
+        let next_touches = self.pressures[file].open.iter().filter_map(|&value| {
             let producer = graph.producer(value)?;
             let is_under_way =
                 self.progress[producer].rank <= rank && graph.nodes[producer].role != Role::Work;

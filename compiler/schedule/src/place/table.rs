@@ -85,32 +85,36 @@ impl Charge {
 #[derive(Clone, Default)]
 pub struct Pressure {
     by_age: Vec<i32>,
-    /// Before the oldest time in `by_age`.
-    open: i32,
+    /// The values that wait for their producers, and so are all there is before the oldest time in `by_age`.
+    pub open: Vec<ValueId>,
     pub always: i32,
 }
 
 pub type Pressures = IndexVec<FileId, Pressure>;
 
 impl Pressure {
-    pub fn add(&mut self, charge: Charge, sign: i32) {
+    pub fn add(&mut self, value: ValueId, charge: Charge, sign: i32) {
         match charge {
             Charge::Always(registers) => self.always += sign * registers,
             Charge::During(write, read) => {
                 let oldest = age(write.unwrap_or(read).min(read));
                 if oldest >= self.by_age.len() {
-                    self.by_age.resize(oldest + 1, self.open);
+                    self.by_age.resize(oldest + 1, self.open.len() as i32);
                 }
                 let end = if write.is_some() { oldest + 1 } else { self.by_age.len() };
                 self.by_age[age(read)..end].iter_mut().for_each(|level| *level += sign);
-                self.open += if write.is_some() { 0 } else { sign };
+                match write {
+                    None if sign > 0 => self.open.push(value),
+                    None => self.open.retain(|&other| other != value),
+                    Some(_) => {}
+                }
             }
         }
     }
 
     /// Whether one more value could wait for its producer.
     pub fn has_opening(&self, room: i32) -> bool {
-        self.open + self.always < room
+        self.open.len() as i32 + self.always < room
     }
 
     /// The last time, up to `until`, to which one more value could stay from `from`.

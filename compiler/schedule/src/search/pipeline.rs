@@ -123,7 +123,8 @@ impl<'a> Search<'a> {
         // A result that outlasts the loop has one register, which cannot be both written and read in every cycle.
         let bound = if self.graph.exits.is_empty() { bound } else { bound.max(2) };
         let mut ii = bound;
-        while ii <= ceiling && self.best.is_none() {
+        let has_fallback = self.cost < i64::MAX;
+        while ii <= ceiling && self.best.is_none() && !(has_fallback && self.work > 2 * STEPS) {
             (0..self.orders.len().max(2)).for_each(|_| self.attempt(ii, bound));
             ii += 1.max((ii - bound) / 2).max(bound / 50);
         }

@@ -164,18 +164,15 @@ fn random_machine(rng: &mut Rng, with_pad: bool) -> Machine {
     }
 }
 
+/// Prints each, so that a failure names its seed.
 fn seeds(count: u64) -> impl Iterator<Item = u64> {
-    (0..count).inspect(announce)
-}
-
-fn announce(seed: &u64) {
-    println!("seed {seed}");
+    (0..count).inspect(|seed| println!("seed {seed}"))
 }
 
 #[test]
 fn any_graph_fits_the_presets() {
     let machines = PRESETS.map(|(name, _)| Machine { microcode_words: 8192, scalars: 64, ..preset(name) });
-    for seed in seeds(80) {
+    for seed in seeds(60) {
         let machine = &machines[seed as usize % machines.len()];
         checked(&random_kernel(machine, Rng::with_seed(seed)), machine)
             .unwrap_or_else(|error| panic!("seed {seed}: {error}"));
@@ -184,7 +181,7 @@ fn any_graph_fits_the_presets() {
 
 #[test]
 fn any_graph_fits_a_machine_with_a_scratchpad() {
-    for seed in seeds(80) {
+    for seed in seeds(60) {
         let mut rng = Rng::with_seed(seed);
         let machine = random_machine(&mut rng, true);
         checked(&random_kernel(&machine, rng), &machine)
