@@ -135,7 +135,9 @@ impl Placer<'_> {
     fn is_repeatable(&self, node: NodeId) -> bool {
         let node = &self.placement.graph.nodes[node];
         let reads_nothing = node.forms.iter().all(|form| form.files().next().is_none());
-        node.role == Role::Source || (self.fabric.pad.is_none() && reads_nothing && node.before.is_empty())
+        // Placed now, it could leave no time for a write that must follow it.
+        let is_free = node.before.iter().all(|write| self.placement.spots[write.node].is_some());
+        is_free && (node.role == Role::Source || (self.fabric.pad.is_none() && reads_nothing))
     }
 
     /// The movers whose own files have room to hold a value for `file`.
@@ -148,9 +150,10 @@ impl Placer<'_> {
     /// The node that stores a value in the scratchpad.
     fn spill(&mut self, value: ValueId, producer: NodeId, stores: &Forms) -> NodeId {
         let graph = &self.placement.graph;
-        if let Some(&(store, _)) =
-            graph.values[value].users.iter().find(|user| graph.nodes[user.0].role == Role::Spill)
-        {
+        // A store that is placed already may be too late for another load.
+        let is_pending =
+            |&user: &NodeId| graph.nodes[user].role == Role::Spill && self.placement.spots[user].is_none();
+        if let Some(store) = graph.values[value].users.iter().map(|user| user.0).find(is_pending) {
             return store;
         }
         let store = Node::new(Role::Spill, stores.clone(), vec![value.into()], graph.nodes[producer].span);

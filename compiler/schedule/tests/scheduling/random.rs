@@ -181,7 +181,8 @@ fn any_graph_fits_the_presets() {
 
 #[test]
 fn any_graph_fits_a_machine_with_a_scratchpad() {
-    for seed in seeds(60) {
+    // With the last, a full file holds a value whose home is yet to be overwritten.
+    for seed in seeds(60).chain([5053]) {
         let mut rng = Rng::with_seed(seed);
         let machine = random_machine(&mut rng, true);
         checked(&random_kernel(&machine, rng), &machine)
