@@ -36,6 +36,12 @@ fn hundreds_of_live_values_spill() {
 }
 
 #[test]
+fn without_a_scratchpad_words_are_loaded_again() {
+    let report = &checked(&crowd(100), &machine("base = 'tiny'\nunits.pad.count = 0")).unwrap().loops[0];
+    assert!(report.spills == 0 && report.copies > 0);
+}
+
+#[test]
 fn files_of_four_registers_are_enough() {
     let cramped = machine(
         "base = 'imagine'\nmicrocode_words = 4096\n[units]\nalu.registers = 4\nmul.registers = 4\nsrf.registers = 4\npad.registers = 4",
@@ -53,8 +59,9 @@ fn what_ran_out_is_named() {
         matches!(scratchpad, ScheduleError::Scratchpad { needed: 17..=100, available: 16 }),
         "{scratchpad}"
     );
-    let registers = refusal(&crowd(100), "units.pad.count = 0");
-    assert!(matches!(registers, ScheduleError::Registers { available: 16, .. }), "{registers}");
+    let block = transforms::whole(&preset("tiny"), 8, false);
+    let registers = refusal(&block, "[units]\npad.count = 0\nalu.registers = 4\nmul.registers = 4");
+    assert!(matches!(registers, ScheduleError::Registers { available: 4, .. }), "{registers}");
     let microcode = refusal(&crowd(40), "microcode_words = 64");
     assert!(matches!(microcode, ScheduleError::Microcode { needed: 80.., available: 64 }), "{microcode}");
 
