@@ -3,6 +3,7 @@
 mod applications;
 mod bad_input;
 mod commands;
+mod faults;
 mod programs;
 mod scenarios;
 mod workspace;

@@ -8,6 +8,7 @@ module flow_aligner #(
     input  wire                         clk_i,
     input  wire                         step_i,
     input  wire                         gives_i,
+    input  wire                         alone_i,
     input  wire [$clog2(ROW_BYTES)-1:0] rotation_i,
     input  wire [$clog2(ROW_BYTES)-1:0] first_byte_i,
     input  wire [$clog2(ROW_BYTES)-1:0] last_byte_i,
@@ -30,11 +31,11 @@ module flow_aligner #(
   reg [BITS-1:0] taken_q, present_q, previous_q;
   reg [OFFSET_BITS-1:0] rotation_q, first_byte_q, last_byte_q;
   reg [ROW_BYTES-1:0] strobes_q, from_present_q;
-  reg step_q, gives_q;
+  reg step_q, gives_q, alone_q;
   integer index;
 
   always @(posedge clk_i) begin
-    {step_q, gives_q} <= {step_i, step_i && gives_i};
+    {step_q, gives_q, alone_q} <= {step_i, step_i && gives_i, alone_i};
     {taken_q, rotation_q, first_byte_q, last_byte_q} <= {data_i, rotation_i, first_byte_i, last_byte_i};
 
     if (step_q) begin
@@ -42,7 +43,7 @@ module flow_aligner #(
       previous_q <= present_q;
     end
     strobes_q      <= gives_q ? ALL << first_byte_q & ALL >> ~last_byte_q : {ROW_BYTES{1'b0}};
-    from_present_q <= ALL << rotation_q;
+    from_present_q <= alone_q ? ALL : ALL << rotation_q;
 
     strobes_o <= strobes_q;
     for (index = 0; index < ROW_BYTES; index = index + 1)

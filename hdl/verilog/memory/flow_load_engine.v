@@ -68,7 +68,7 @@ module flow_load_engine #(
       .slot_o         (burst_slot)
   );
 
-  wire stepping, takes, gives, last;
+  wire stepping, takes, gives, last, alone;
   wire [OFFSET_BITS-1:0] rotation, first_byte, last_byte;
   wire step = stepping && (rvalid_i || !takes);
 
@@ -87,6 +87,7 @@ module flow_load_engine #(
       .takes_o             (takes),
       .gives_o             (gives),
       .last_o              (last),
+      .alone_o             (alone),
       .rotation_o          (rotation),
       .first_byte_o        (first_byte),
       .last_byte_o         (last_byte)
@@ -98,6 +99,7 @@ module flow_load_engine #(
       .clk_i       (clk_i),
       .step_i      (step),
       .gives_i     (gives),
+      .alone_i     (alone),
       .rotation_i  (rotation),
       .first_byte_i(first_byte),
       .last_byte_i (last_byte),

@@ -1,7 +1,8 @@
 `default_nettype none
 
 // Steps through bursts, one row a cycle, saying how `flow_aligner` moves each from its source offset to its
-// destination offset. The first step may only take a row, and the last may only give one.
+// destination offset. The first step may only take a row, and the last may only give one; a burst within
+// one source row that moves down takes a single step, `alone`.
 module flow_stepper #(
     parameter ROW_BYTES = 16
 ) (
@@ -19,6 +20,7 @@ module flow_stepper #(
     output wire                         takes_o,
     output wire                         gives_o,
     output wire                         last_o,
+    output reg                          alone_o,
     output reg  [$clog2(ROW_BYTES)-1:0] rotation_o,
     output wire [$clog2(ROW_BYTES)-1:0] first_byte_o,
     output wire [$clog2(ROW_BYTES)-1:0] last_byte_o
@@ -31,10 +33,14 @@ module flow_stepper #(
 
   wire [OFFSET_BITS+6:0] destination_end = {1'b0, last_byte_i} + {7'd0, destination_offset_i};
 
+  wire moves_down = source_offset_i > destination_offset_i;
+  wire in_one_row = last_byte_i <= {6'd0, ~source_offset_i};
+
   always @(posedge clk_i) begin
     if (pop_o) begin
       valid_o      <= 1'b1;
-      primes_q     <= source_offset_i > destination_offset_i;
+      primes_q     <= moves_down && !in_one_row;
+      alone_o      <= moves_down && in_one_row;
       rotation_o   <= destination_offset_i - source_offset_i;
       first_byte_q <= destination_offset_i;
       {rows_left_q, last_byte_q} <= destination_end;
@@ -53,7 +59,7 @@ module flow_stepper #(
   assign gives_o      = !primes_q;
   assign last_o       = gives_o && rows_left_q == 0;
   // A row's bytes below the rotation come from the row taken before.
-  assign takes_o      = !last_o || last_byte_q >= rotation_o;
+  assign takes_o      = !last_o || alone_o || last_byte_q >= rotation_o;
   assign first_byte_o = first_byte_q;
   assign last_byte_o  = last_o ? last_byte_q : {OFFSET_BITS{1'b1}};
 endmodule

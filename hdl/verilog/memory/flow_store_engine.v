@@ -89,7 +89,7 @@ module flow_store_engine #(
   reg [BANKS-1:0] bank_q;
   reg [4:0] promised_q;
   reg [5:0] gives_q;  // beside the banks' and the aligner's three stages each
-  wire stepping, takes, gives, last;
+  wire stepping, takes, gives, last, alone;
   wire [OFFSET_BITS-1:0] rotation, first_byte, last_byte;
   wire step = stepping && !promised_q[4] && (bank_q & next_loaded_banks_i) == 0;
   wire sent = wvalid_o && wready_i;
@@ -109,6 +109,7 @@ module flow_store_engine #(
       .takes_o             (takes),
       .gives_o             (gives),
       .last_o              (last),
+      .alone_o             (alone),
       .rotation_o          (rotation),
       .first_byte_o        (first_byte),
       .last_byte_o         (last_byte)
@@ -123,18 +124,18 @@ module flow_store_engine #(
     promised_q <= rst_ni ? promised_q + {4'd0, step && gives} - {4'd0, sent} : 5'd0;
   end
 
-  wire read_step, read_last, aligned_last, beats_empty, unused_beats_full;
+  wire read_step, read_last, read_alone, aligned_last, beats_empty, unused_beats_full;
   wire [OFFSET_BITS-1:0] read_rotation, read_first_byte, read_last_byte;
   wire [ROW_BYTES-1:0] strobes;
   wire [8*ROW_BYTES-1:0] data;
 
   flow_delay #(
-      .WIDTH (3 * OFFSET_BITS + 2),
+      .WIDTH (3 * OFFSET_BITS + 3),
       .CYCLES(3)
   ) beside_banks (
       .clk_i (clk_i),
-      .data_i({step, last, rotation, first_byte, last_byte}),
-      .data_o({read_step, read_last, read_rotation, read_first_byte, read_last_byte})
+      .data_i({step, last, alone, rotation, first_byte, last_byte}),
+      .data_o({read_step, read_last, read_alone, read_rotation, read_first_byte, read_last_byte})
   );
 
   flow_aligner #(
@@ -143,6 +144,7 @@ module flow_store_engine #(
       .clk_i       (clk_i),
       .step_i      (read_step),
       .gives_i     (gives_q[2]),
+      .alone_i     (read_alone),
       .rotation_i  (read_rotation),
       .first_byte_i(read_first_byte),
       .last_byte_i (read_last_byte),

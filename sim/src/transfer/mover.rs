@@ -10,15 +10,19 @@ pub struct Mover<const B: usize> {
     /// Destination rows start this many bytes before source rows.
     lead: usize,
     previous: [u8; B],
+    /// The burst lies in one source row and one destination row, so one step moves it.
+    alone: bool,
 }
 
 impl<const B: usize> Mover<B> {
-    pub const IDLE: Self = Mover { position: 0, bytes: 0, lead: 0, previous: [0; B] };
+    pub const IDLE: Self = Mover { position: 0, bytes: 0, lead: 0, previous: [0; B], alone: false };
 
     #[inline]
     pub fn begin(&mut self, source: u32, destination: u32, bytes: u32) {
         self.lead = destination.wrapping_sub(source) as usize % B;
-        self.position = -((source as usize % B + self.lead) as i32);
+        let (source, destination) = (source as usize % B, destination as usize % B);
+        self.alone = source.max(destination) + bytes as usize <= B;
+        self.position = -(if self.alone { destination } else { source + self.lead } as i32);
         self.bytes = bytes as i32;
     }
 
@@ -30,7 +34,7 @@ impl<const B: usize> Mover<B> {
     /// Whether the next step needs a source row.
     #[inline]
     pub fn takes(&self) -> bool {
-        self.position + (self.lead as i32) < self.bytes
+        self.alone || self.position + (self.lead as i32) < self.bytes
     }
 
     /// Gives a destination row, unless this step only takes one.
@@ -39,7 +43,8 @@ impl<const B: usize> Mover<B> {
         let (first, end) = (-self.position, self.bytes - self.position);
         let mut data = *source;
         if self.lead != 0 {
-            data.copy_from_slice(&[self.previous, *source].as_flattened()[B - self.lead..][..B]);
+            let before = if self.alone { *source } else { self.previous };
+            data.copy_from_slice(&[before, *source].as_flattened()[B - self.lead..][..B]);
             self.previous = *source;
         }
         self.position += B as i32;

@@ -28,9 +28,8 @@ fn the_transform_of_a_stream_overlaps_its_transfers_unless_naive() {
     assert!(cycles_per_block(&dct("main", Level::Naive), &[&residual]) >= 24.0);
 }
 
-/// The load engine is the limit here: it moves a tile's row in two steps if that has to shift down.
 #[test]
 fn the_transform_of_video_overlaps_its_transfers() {
     let inputs = [&int(200)[..], &int(160), &noise(64 * BLOCKS)];
-    assert!(cycles_per_block(&dct("from_video", Level::Overlapped), &inputs) <= 11.0);
+    assert!(cycles_per_block(&dct("from_video", Level::Overlapped), &inputs) <= 10.0);
 }
