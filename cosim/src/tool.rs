@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use flow_testbenches::{BENCH, File, ICARUS_TOP, VERILATOR_HOOKS, VERILATOR_SHIM};
+use flow_testbenches::{BENCH, File, ICARUS_TOP, VERILATOR_HOOKS, VERILATOR_LANES, VERILATOR_SHIM};
 use itertools::Itertools;
 
 use crate::Error;
@@ -71,7 +71,7 @@ impl Tool {
 
     pub(crate) fn harness(self) -> Vec<File> {
         match self {
-            Tool::Verilator => vec![BENCH, VERILATOR_SHIM, VERILATOR_HOOKS],
+            Tool::Verilator => vec![BENCH, VERILATOR_SHIM, VERILATOR_HOOKS, VERILATOR_LANES],
             Tool::Icarus => vec![BENCH, ICARUS_TOP],
         }
     }
@@ -90,6 +90,8 @@ impl Tool {
             Tool::Verilator => &[
                 &["--cc", "--exe", "--build", "-j", "0", "--Mdir", ".", "-o", self.product()],
                 &["-O3", "--x-assign", "unique", "--x-initial", "unique", "--no-timing"],
+                // Look-up tables would differ by name from lane to lane.
+                &["-fno-table", VERILATOR_LANES.0],
                 &["-Wno-fatal", "-Wno-lint", "-Wno-style", "-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0"],
                 &["-CFLAGS", "-fPIC -fvisibility=hidden -include flow_hooks.h", "-LDFLAGS", "-shared"],
                 &["--top-module", "flow_bench", BENCH.0, VERILATOR_SHIM.0],

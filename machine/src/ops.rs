@@ -26,14 +26,17 @@ macro_rules! operations {
             }
 
             /// The kind of unit that does it. Multipliers can also `mov`.
+            #[inline]
             pub const fn kind(self) -> UnitKind {
                 match self { $($(Op::$op => UnitKind::$kind,)*)* }
             }
 
+            #[inline]
             pub const fn operands(self) -> usize {
                 match self { $($(Op::$op => $operands,)*)* }
             }
 
+            #[inline]
             pub const fn results(self) -> usize {
                 match self { $($(Op::$op => $results,)*)* }
             }
@@ -114,6 +117,7 @@ impl Op {
     }
 
     /// Whether it changes more than its result, and so takes a stage.
+    #[inline]
     pub const fn has_effect(self) -> bool {
         self.results() == 0
     }
@@ -132,6 +136,7 @@ impl Op {
     }
 
     /// The bytes that an SRF operation moves. Its address is rounded down to a multiple of this.
+    #[inline]
     pub const fn access_bytes(self) -> Option<u32> {
         match self {
             Op::Ld8 | Op::Ld8s | Op::St8 => Some(1),

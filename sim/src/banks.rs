@@ -56,7 +56,7 @@ impl Banks {
     }
 
     /// A row of a lane's bank or the controller's.
-    #[inline]
+    #[inline(always)]
     pub fn read<const B: usize>(&self, bank: u32, row: usize) -> [u8; B] {
         let (words, stride) = match bank < self.lanes {
             true => (&self.srf[bank as usize..], self.vector),
@@ -70,7 +70,7 @@ impl Banks {
     }
 
     /// `origin` is the address in memory of the row's first byte.
-    #[inline]
+    #[inline(always)]
     pub fn write<const B: usize>(
         &mut self,
         target: Target,
@@ -108,7 +108,7 @@ impl Banks {
 }
 
 /// Writes the bytes that have a strobe; the others are zero in `data`.
-#[inline]
+#[inline(always)]
 fn merge<const B: usize>(words: &mut [u32], stride: usize, strobes: u64, data: &[u8; B]) {
     for (index, bytes) in data.as_chunks().0.iter().enumerate() {
         let word = &mut words[index * stride];
@@ -117,7 +117,7 @@ fn merge<const B: usize>(words: &mut [u32], stride: usize, strobes: u64, data: &
 }
 
 /// The low four strobes, each spread over its byte.
-#[inline]
+#[inline(always)]
 pub fn byte_mask(strobes: u64) -> u32 {
     (((strobes as u32 & 15) * 0x0020_4081) & 0x0101_0101) * 0xff
 }

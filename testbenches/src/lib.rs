@@ -15,5 +15,7 @@ pub const BENCH: File = harness!("flow_bench.v");
 pub const ICARUS_TOP: File = harness!("flow_icarus.v");
 /// Drives the bench from a shared library.
 pub const VERILATOR_SHIM: File = harness!("flow_shim.cpp");
+/// Tells Verilator to build one lane for all.
+pub const VERILATOR_LANES: File = harness!("flow_lanes.vlt");
 /// Comes before every C++ file of that library.
 pub const VERILATOR_HOOKS: File = harness!("flow_hooks.h");

@@ -82,21 +82,9 @@ module flow_alu #(
   end
 
   // Cycle 1: execute. First, the results that need no adder.
-  function [31:0] shift(input [31:0] value, input [4:0] count, input left, input fill);
-    reg [62:0] funnel;
-    begin
-      funnel = left ? {value, 31'd0} : {{31{fill}}, value};
-      shift  = funnel[{1'b0, count ^ {5{left}}}+:32];
-    end
-  endfunction
-
-  function [7:0] pick(input [63:0] bytes, input [3:0] selector, input sign_below);
-    pick = selector[3] ? {8{sign_below & |selector[2:0]}} : bytes[{selector[2:0], 3'd0}+:8];
-  endfunction
-
-  function [15:0] narrow(input [31:0] value);
-    narrow = &value[31:15] || ~|value[31:15] ? value[15:0] : {value[31], {15{~value[31]}}};
-  endfunction
+  // This module has no function, since with one Verilator would not share its code between lanes.
+  wire [63:0] bytes = {b_q, a_q};
+  wire [62:0] funnel = variant_q[0] ? {a_q, 31'd0} : {{31{signed_q & a_q[31]}}, a_q};
 
   // `keep` makes synthesis finish this part early, and leave the last two gates to the carries.
   (* keep *) reg [31:0] early;
@@ -104,14 +92,16 @@ module flow_alu #(
   always @* begin
     {early, byte0, byte1, byte2} = 56'd0;
     if (permute_q) begin
-      byte0 = pick({b_q, a_q}, c_q[3:0], 1'b0);
-      byte1 = pick({b_q, a_q}, c_q[7:4], byte0[7]);
-      byte2 = pick({b_q, a_q}, c_q[11:8], byte1[7]);
-      early = {pick({b_q, a_q}, c_q[15:12], byte2[7]), byte2, byte1, byte0};
+      byte0 = c_q[3] ? 8'd0 : bytes[{c_q[2:0], 3'd0}+:8];
+      byte1 = c_q[7] ? {8{byte0[7] & |c_q[6:4]}} : bytes[{c_q[6:4], 3'd0}+:8];
+      byte2 = c_q[11] ? {8{byte1[7] & |c_q[10:8]}} : bytes[{c_q[10:8], 3'd0}+:8];
+      early = {c_q[15] ? {8{byte2[7] & |c_q[14:12]}} : bytes[{c_q[14:12], 3'd0}+:8], byte2, byte1, byte0};
     end
     if (bitwise_q) early = early | (variant_q == BIT_AND ? a_q & b_q : variant_q == BIT_OR ? a_q | b_q : a_q ^ b_q);
-    if (shift_q) early = early | shift(a_q, b_q[4:0], variant_q[0], signed_q & a_q[31]);
-    if (pack_q) early = early | {narrow(b_q), narrow(a_q)};
+    if (shift_q) early = early | funnel[{1'b0, b_q[4:0] ^ {5{variant_q[0]}}}+:32];
+    if (pack_q)
+      early = early | {&b_q[31:15] || ~|b_q[31:15] ? b_q[15:0] : {b_q[31], {15{~b_q[31]}}},
+                       &a_q[31:15] || ~|a_q[31:15] ? a_q[15:0] : {a_q[31], {15{~a_q[31]}}}};
     if (compare_q && variant_q[1]) early[0] = early[0] | (a_q == b_q) ^ variant_q[0];
   end
 
@@ -138,15 +128,14 @@ module flow_alu #(
   assign take_a   = {4{choose_q || extreme_q}} & prefer_a | over & carry;
   assign take_b   = {4{choose_q || extreme_q}} & ~prefer_a | over & carry;
 
-  function [31:0] spread(input [3:0] bytes);
-    spread = {{8{bytes[3]}}, {8{bytes[2]}}, {8{bytes[1]}}, {8{bytes[0]}}};
-  endfunction
-
-  wire [31:0] taken = a_q & spread(take_a) | b_q & spread(take_b) | spread(take_a & take_b);
+  wire [31:0] of_sum = {{8{take_sum[3]}}, {8{take_sum[2]}}, {8{take_sum[1]}}, {8{take_sum[0]}}};
+  wire [31:0] of_a = {{8{take_a[3]}}, {8{take_a[2]}}, {8{take_a[1]}}, {8{take_a[0]}}};
+  wire [31:0] of_b = {{8{take_b[3]}}, {8{take_b[2]}}, {8{take_b[1]}}, {8{take_b[0]}}};
+  wire [31:0] taken = a_q & of_a | b_q & of_b | of_a & of_b;
   wire [31:0] saturated_signs = {signed_q & over[3], 15'd0, signed_q & over[1], 15'd0};
   wire        ordered = compare_q && !variant_q[1] && carry[3] == variant_q[0];
 
-  always @(posedge clk_i) out_o <= early | sum & spread(take_sum) | taken ^ saturated_signs | {31'd0, ordered};
+  always @(posedge clk_i) out_o <= early | sum & of_sum | taken ^ saturated_signs | {31'd0, ordered};
 endmodule
 
 `default_nettype wire

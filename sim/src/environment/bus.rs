@@ -79,7 +79,7 @@ struct Dice {
 }
 
 impl Dice {
-    #[inline]
+    #[inline(always)]
     fn delay(&mut self, most: u64) -> u64 {
         if self.threshold == 0 {
             return 0;
@@ -97,7 +97,7 @@ struct Channel {
 }
 
 impl Channel {
-    #[inline]
+    #[inline(always)]
     fn shake(&mut self, now: u64) {
         self.free_from = now + 1 + self.dice.delay(8);
     }
@@ -142,7 +142,7 @@ impl<const B: usize> Bus<B> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn drive(&self, now: u64) -> Answers<B> {
         let read = self.reads.front().filter(|burst| now >= burst.due.max(self.read.free_from));
         let answer = self.answers.front().filter(|burst| now >= burst.due);
@@ -161,7 +161,7 @@ impl<const B: usize> Bus<B> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn tick(&mut self, now: u64, answers: &Answers<B>, requests: &Requests<B>) {
         if let Some(burst) = self.reads.front_mut().filter(|_| answers.read_valid && requests.read_ready) {
             burst.beats -= 1;

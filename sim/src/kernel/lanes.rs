@@ -1,10 +1,10 @@
 //! What an instruction does in the lanes, all at once.
 
 use flow_machine::probe::{ENABLE_BIT, REGISTER_DELAY, SCRATCHPAD_DELAY, SRF_DELAY};
-use flow_machine::{Machine, Op};
+use flow_machine::{MAX_OPERANDS, Machine, Op};
 
 use super::Call;
-use super::predecode::{Cell, Cells, IN_FLIGHT, Instruction, Issue, ZERO};
+use super::predecode::{Cell, Cells, IN_FLIGHT, Instruction, Issue, Vector, ZERO};
 use crate::banks::UNWRITTEN;
 use crate::ring::Ring;
 use crate::trace::{Frame, Trace};
@@ -16,7 +16,7 @@ pub struct Lanes<const W: usize> {
     any: bool,
     /// The tests under way, each with the cycle from which it shows.
     tests: Ring<(u64, bool), 8>,
-    /// For each unit, and one more that counts nothing of interest.
+    /// For each unit.
     pub operations: Vec<u64>,
 }
 
@@ -29,10 +29,10 @@ pub struct Context<'a, const W: usize> {
 
 /// Gives each pure operation a loop of its own over the lanes, for the compiler to vectorise.
 macro_rules! each_pure {
-    ($op:expr, $operands:expr, [$($pure:ident)*], else $other:expr) => {
-        match $op {
+    ($issue:expr, $values:expr, [$($pure:ident)*], else $other:expr) => {
+        match $issue.op {
             $(Op::$pure => {
-                let [a, b, c, d, e] = $operands(Op::$pure.operands());
+                let [a, b, c, d, e] = operands::<W, { Op::$pure.operands() }>($issue, $values);
                 let mut result = [0; W];
                 for lane in 0..W {
                     result[lane] = Op::$pure.apply([a[lane], b[lane], c[lane], d[lane], e[lane]]).unwrap_or(0);
@@ -53,7 +53,7 @@ impl<const W: usize> Lanes<W> {
             row_bytes: machine.bus_bytes,
             any: false,
             tests: Ring::default(),
-            operations: vec![0; machine.units.len() + 1],
+            operations: vec![0; machine.units.len()],
         }
     }
 
@@ -76,18 +76,11 @@ impl<const W: usize> Lanes<W> {
     ) {
         let now = context.now;
         for &(cell, scalar, literal) in &instruction.uniforms {
-            self.cells.values[cell as usize] =
+            self.cells.values[cell as usize].0 =
                 [context.call.scalars[usize::from(scalar.0)].wrapping_add(literal); W];
         }
         for issue in &instruction.issues {
-            let values = &self.cells.values;
-            let operands = |count: usize| -> [[u32; W]; 5] {
-                let operand = |index: usize| {
-                    if index < count { values[issue.operands[index] as usize] } else { [0; W] }
-                };
-                [operand(0), operand(1), operand(2), operand(3), operand(4)]
-            };
-            let result = each_pure!(issue.op, operands, [
+            let result = each_pure!(issue, &self.cells.values, [
                 Mov Add Sub And Or Xor Shl Shr Sra Eq Ne Lt Ltu Ge Geu Min Max Minu Maxu Select Perm
                 Add16 Sub16 Adds16 Subs16 Min16 Max16 Add8 Sub8 Addus8 Subus8 Minu8 Maxu8 Packs16
                 Mul Mac Mul16 Dot2 Dot2a Dot4a
@@ -97,10 +90,13 @@ impl<const W: usize> Lanes<W> {
             });
             self.set_result(issue, 0, now, result);
         }
+        let (values, operations) = (&mut self.cells.values[..], &mut self.operations[..]);
         for write in instruction.writes.iter().filter(|write| context.stages & write.stage != 0) {
-            let value = self.cells.values[in_flight(write.result, now)];
-            self.cells.values[write.to as usize] = value;
-            self.operations[write.credit.index()] += 1;
+            let Vector(value) = values[in_flight(write.result, now)];
+            values[write.to as usize].0 = value;
+            if let Some(count) = operations.get_mut(write.credit.index()) {
+                *count += 1;
+            }
             if let Some(trace) = &mut trace {
                 let frame = trace.frame(now + REGISTER_DELAY as u64);
                 let at = frame.probe.register_write(write.port);
@@ -111,7 +107,8 @@ impl<const W: usize> Lanes<W> {
 
     #[inline(always)]
     fn set_result(&mut self, issue: &Issue, index: u32, now: u64, value: [u32; W]) {
-        self.cells.values[in_flight(issue.result + index * IN_FLIGHT, now + u64::from(issue.delay))] = value;
+        self.cells.values[in_flight(issue.result + index * IN_FLIGHT, now + u64::from(issue.delay))].0 =
+            value;
     }
 
     /// An operation on a memory or on the flags.
@@ -131,7 +128,7 @@ impl<const W: usize> Lanes<W> {
         }
         let (now, lanes) = (context.now, context.call.lanes);
         let uniform = context.call.scalars[usize::from(issue.uniform.0.0)].wrapping_add(issue.uniform.1);
-        let operand = |index: usize| self.cells.values[issue.operands[index] as usize];
+        let operand = |index: usize| self.cells.values[issue.operands[index] as usize].0;
         let mut addresses = operand(1);
         addresses.iter_mut().for_each(|address| *address = address.wrapping_add(uniform));
         let place = Place { addresses, same: issue.operands[1] == ZERO };
@@ -207,6 +204,19 @@ impl<const W: usize> Lanes<W> {
             }
         }
     }
+}
+
+/// The first `COUNT` operands, then zeros.
+#[inline(always)]
+fn operands<const W: usize, const COUNT: usize>(
+    issue: &Issue,
+    values: &[Vector<W>],
+) -> [[u32; W]; MAX_OPERANDS] {
+    let mut operands = [[0; W]; MAX_OPERANDS];
+    for index in 0..COUNT {
+        operands[index] = values[issue.operands[index] as usize].0;
+    }
+    operands
 }
 
 #[inline(always)]

@@ -47,8 +47,13 @@ pub struct Write {
     pub register: u16,
 }
 
+/// Aligned, so that moving one touches no more cache lines than it must.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+pub struct Vector<const W: usize>(pub [u32; W]);
+
 pub struct Cells<const W: usize> {
-    pub values: Vec<[u32; W]>,
+    pub values: Vec<Vector<W>>,
     files: IndexVec<FileId, Cell>,
     results: Cell,
     uniforms: Cell,
@@ -62,9 +67,9 @@ fn stage_mask(stage: Stage) -> u32 {
 
 impl<const W: usize> Cells<W> {
     pub fn new(machine: &Machine) -> Self {
-        let mut values = vec![[0; W]];
+        let mut values = vec![Vector([0; W])];
         let mut reserve = |count: usize| {
-            values.resize(values.len() + count, [UNWRITTEN; W]);
+            values.resize(values.len() + count, Vector([UNWRITTEN; W]));
             (values.len() - count) as Cell
         };
         let files = machine.files.iter().map(|file| reserve(file.registers as usize)).collect();
@@ -79,7 +84,7 @@ impl<const W: usize> Cells<W> {
 
     fn literal(&mut self, literal: u32) -> Cell {
         *self.literals.entry(literal).or_insert_with(|| {
-            self.values.push([literal; W]);
+            self.values.push(Vector([literal; W]));
             self.values.len() as Cell - 1
         })
     }

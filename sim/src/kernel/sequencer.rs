@@ -94,7 +94,7 @@ impl<const W: usize> Execute for Sequencer<W> {
     }
 
     fn unit_operations(&self) -> &[u64] {
-        &self.lanes.operations[..self.machine.units.len()]
+        &self.lanes.operations
     }
 }
 

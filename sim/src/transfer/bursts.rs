@@ -77,18 +77,18 @@ impl<const B: usize, const DEPTH: usize> Bursts<B, DEPTH> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_busy(&self) -> bool {
         matches!(self.state, State::Walking(_)) || self.segment.is_some() || !self.pending.is_empty()
     }
 
     /// Whether both queues have room. A pop in the same cycle makes none.
-    #[inline]
+    #[inline(always)]
     pub fn has_room(&self) -> bool {
         !self.requests.is_full() && !self.pending.is_full()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn tick(
         &mut self,
         had_room: bool,

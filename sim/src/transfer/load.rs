@@ -42,24 +42,24 @@ impl<const B: usize> LoadEngine<B> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_busy(&self) -> bool {
         self.mover.is_moving() || self.bursts.is_busy() || self.writes.iter().any(Option::is_some)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_ready(&self) -> bool {
         self.mover.is_moving() && self.mover.takes()
     }
 
     /// The banks that it writes in the cycle after `now`.
-    #[inline]
+    #[inline(always)]
     pub fn next_target(&self, now: u64) -> Option<Target> {
         self.writes[(now + 1) as usize % 4].as_ref().map(|write| write.target)
     }
 
     /// Moves data, and gives the mask of the slot that finishes.
-    #[inline]
+    #[inline(always)]
     pub fn tick(&mut self, now: u64, answers: &Answers<B>, banks: &mut Banks, frame: Option<Frame>) -> u16 {
         if self.mover.is_moving()
             && (answers.read_valid || !self.mover.takes())

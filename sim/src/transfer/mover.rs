@@ -17,7 +17,7 @@ pub struct Mover<const B: usize> {
 impl<const B: usize> Mover<B> {
     pub const IDLE: Self = Mover { position: 0, bytes: 0, lead: 0, previous: [0; B], alone: false };
 
-    #[inline]
+    #[inline(always)]
     pub fn begin(&mut self, source: u32, destination: u32, bytes: u32) {
         self.lead = destination.wrapping_sub(source) as usize % B;
         let (source, destination) = (source as usize % B, destination as usize % B);
@@ -26,19 +26,19 @@ impl<const B: usize> Mover<B> {
         self.bytes = bytes as i32;
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_moving(&self) -> bool {
         self.position < self.bytes
     }
 
     /// Whether the next step needs a source row.
-    #[inline]
+    #[inline(always)]
     pub fn takes(&self) -> bool {
         self.alone || self.position + (self.lead as i32) < self.bytes
     }
 
     /// Gives a destination row, unless this step only takes one.
-    #[inline]
+    #[inline(always)]
     pub fn step(&mut self, source: &[u8; B]) -> Option<Beat<B>> {
         let (first, end) = (-self.position, self.bytes - self.position);
         let mut data = *source;

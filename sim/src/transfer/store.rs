@@ -36,18 +36,18 @@ impl<const B: usize> StoreEngine<B> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_busy(&self) -> bool {
         !self.unanswered.is_empty() || self.bursts.is_busy()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn beat(&self, now: u64) -> Option<&Beat<B>> {
         self.beats.front().filter(|(from, _)| now >= *from).map(|(_, beat)| beat)
     }
 
     /// Moves data, unless a load is about to write its bank, and gives the mask of the slot that finishes.
-    #[inline]
+    #[inline(always)]
     pub fn tick(&mut self, now: u64, answers: &Answers<B>, banks: &Banks, loaded: Option<Target>) -> u16 {
         let sends = answers.write_ready && self.beat(now).is_some();
         let bank_is_free = match loaded {
