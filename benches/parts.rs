@@ -22,7 +22,7 @@ fn parts(criterion: &mut Criterion) {
     criterion.bench_function("check the schedule", |b| {
         b.iter(|| flow_verify::check(graph, microcode, &machine).unwrap())
     });
-    criterion.bench_function("generate Verilog", |b| b.iter(|| flow_rtlgen::files(&machine)));
+    criterion.bench_function("generate Verilog", |b| b.iter(|| flow_rtlgen::processor(&machine)));
     criterion.bench_function("evaluate 1000 blocks", |b| {
         b.iter(|| flow_eval::run(program, &job.bytes(), u64::MAX).unwrap())
     });

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
-use flow_cosim::{Model, Tool};
+use flow_cosim::{Design, Model, Tool};
 use flow_machine::Machine;
 use flow_sim::Trace;
 use serde_json::Value;
@@ -21,7 +21,10 @@ fn main() {
     let folder = folder.path();
     let machine = Machine::load("default").unwrap();
     let model =
-        Model::build(&machine, Tool::Verilator, None, || eprintln!("building the RTL model")).unwrap();
+        Model::build(&Design::processor(&machine, flow_rtlgen::processor(&machine)), Tool::Verilator, || {
+            eprintln!("building the RTL model")
+        })
+        .unwrap();
 
     println!("Cycles of hevc_dct on random blocks\n");
     println!(

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use flow_scenario::Kind;
 
-use crate::commands::{assemble, build, diff, doctor, list, rtl, run, test};
+use crate::commands::{assemble, board, build, diff, doctor, floorplan, list, rtl, run, synth, test};
 
 /// Generates a stream processor as Verilog, compiles programs for it, and checks every cycle of the RTL.
 #[derive(Parser)]
@@ -19,11 +19,15 @@ enum Command {
     Run(run::Run),
     Build(build::Build),
     Rtl(rtl::Rtl),
+    Synth(synth::Synth),
+    Floorplan(floorplan::Floorplan),
+    #[command(subcommand)]
+    Board(board::Board),
     Asm(assemble::Asm),
     Disasm(assemble::Disasm),
     Diff(diff::Diff),
     Test(test::Test),
-    /// List the bundled applications and machines
+    /// List the bundled applications, machines and boards
     List,
     /// Check the outside tools that flow uses
     Doctor,
@@ -44,6 +48,9 @@ fn main() -> ExitCode {
         Command::Run(command) => command.execute(),
         Command::Build(command) => command.execute(),
         Command::Rtl(command) => command.execute(),
+        Command::Synth(command) => command.execute(),
+        Command::Floorplan(command) => command.execute(),
+        Command::Board(command) => command.execute(),
         Command::Asm(command) => command.execute(),
         Command::Disasm(command) => command.execute(),
         Command::Diff(command) => command.execute(),

@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use flow_compiler::Level;
-use flow_scenario::{Error, Options, Result, Rtl};
+use flow_data::Outputs;
+use flow_rtlgen::board::{Board, Overrides};
+use flow_scenario::{Error, Options, Request, Result, Rtl, SerialPort};
 
 #[derive(Args)]
 #[command(next_help_heading = "Compiling")]
@@ -34,6 +36,21 @@ pub struct Simulating {
     /// Write DIR/reference.vcd and DIR/rtl.vcd, and compare them
     #[arg(long, value_name = "DIR")]
     vcd: Option<PathBuf>,
+    #[command(flatten)]
+    memory: MemoryTiming,
+    /// Fail a run that takes longer
+    #[arg(long, value_name = "CYCLES")]
+    max_cycles: Option<u64>,
+    /// Run on the board at this serial port, in place of an RTL simulator
+    #[arg(long, value_name = "DEVICE")]
+    port: Option<String>,
+    /// The rate that the board was built for
+    #[arg(long, value_name = "N", default_value_t = USUAL_BAUD, requires = "port", value_parser = value_parser!(u32).range(1..))]
+    baud: u32,
+}
+
+#[derive(Args)]
+pub struct MemoryTiming {
     /// Seeds the memory's stalls and the RTL's start-up state
     #[arg(long, value_name = "N", default_value = "1")]
     seed: u64,
@@ -43,9 +60,67 @@ pub struct Simulating {
     /// How often memory stalls at random
     #[arg(long, value_name = "PERCENT", default_value = "0")]
     stalls: u32,
-    /// Fail a run that takes longer
-    #[arg(long, value_name = "CYCLES")]
-    max_cycles: Option<u64>,
+}
+
+/// A run's data and parameters.
+#[derive(Args)]
+pub struct Given {
+    /// Read an input stream
+    #[arg(long = "in", value_name = "NAME=FILE", value_parser = pair::<PathBuf>)]
+    inputs: Vec<(String, PathBuf)>,
+    /// Give a parameter its value
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = pair::<String>)]
+    settings: Vec<(String, String)>,
+}
+
+/// What goes before the settings in a board's file.
+#[derive(Args)]
+pub struct BoardSettings {
+    /// The processor's clock
+    #[arg(long, value_name = "F", value_parser = positive)]
+    pub mhz: Option<f64>,
+    /// The size of the board's memory, in block RAM
+    #[arg(long, value_name = "N")]
+    memory_kb: Option<u32>,
+    /// The rate of the serial link
+    #[arg(long, value_name = "N")]
+    pub baud: Option<u32>,
+}
+
+/// That of the bundled boards.
+pub const USUAL_BAUD: u32 = 3_000_000;
+
+impl Given {
+    pub fn is_empty(&self) -> bool {
+        self.inputs.is_empty() && self.settings.is_empty()
+    }
+
+    pub fn request(self, options: Options, outputs: Vec<(String, PathBuf)>) -> Result<Request> {
+        let (inputs, settings) = (by_name("--in", self.inputs)?, by_name("--set", self.settings)?);
+        Ok(Request { options, inputs, outputs: by_name("--out", outputs)?, settings })
+    }
+}
+
+impl BoardSettings {
+    pub fn load(&self, board: &str, outputs: &mut Outputs) -> Result<Board> {
+        outputs.protect(board.as_ref());
+        Ok(Board::load(board, Overrides { mhz: self.mhz, memory_kb: self.memory_kb, baud: self.baud })?)
+    }
+
+    /// With no board, only the clock means anything.
+    pub fn load_any(&self, board: Option<&str>, outputs: &mut Outputs) -> Result<Option<Board>> {
+        if board.is_none() && self.memory_kb.or(self.baud).is_some() {
+            return Err(Error::bad_input("--memory-kb and --baud describe a board: name one with --board"));
+        }
+        board.map(|board| self.load(board, outputs)).transpose()
+    }
+}
+
+pub fn positive(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|number| (1e-6..1e6).contains(number))
+        .ok_or("expected a number above 0 and below a million")
 }
 
 fn rtl(name: String) -> Result<Rtl, String> {
@@ -58,9 +133,28 @@ impl Compiling {
     }
 
     pub fn and(self, simulating: Simulating) -> Options {
-        let Simulating { rtl, rtl_dir, vcd, seed, memory_latency, stalls, max_cycles } = simulating;
+        let Simulating { rtl, rtl_dir, vcd, memory, max_cycles, port, baud } = simulating;
+        let port = port.map(|device| SerialPort { device, baud });
+        Options { rtl, rtl_dir, vcd, max_cycles, port, ..self.on_reference(memory) }
+    }
+
+    pub fn on_reference(self, MemoryTiming { seed, memory_latency, stalls }: MemoryTiming) -> Options {
         let (level, Compiling { machine, entry, .. }) = (self.level(), self);
-        Options { entry, machine, level, rtl, rtl_dir, vcd, seed, memory_latency, stalls, max_cycles }
+        let (rtl, rtl_dir, vcd, max_cycles, port) = (Some(Rtl::None), None, None, None, None);
+        Options {
+            entry,
+            machine,
+            level,
+            rtl,
+            rtl_dir,
+            vcd,
+            seed,
+            memory_latency,
+            stalls,
+            max_cycles,
+            port,
+            testbench: false,
+        }
     }
 }
 

@@ -28,3 +28,9 @@ pub fn print(line: fmt::Arguments) -> Result<()> {
 pub fn complain(error: &Error) {
     _ = writeln!(anstream::stderr(), "{error}");
 }
+
+/// Whether standard input is no terminal, or one that has this process in the foreground.
+pub fn may_read_input() -> bool {
+    !rustix::termios::tcgetpgrp(std::io::stdin())
+        .is_ok_and(|foreground| foreground != rustix::process::getpgrp())
+}

@@ -9,6 +9,7 @@ use flow_waves::{Signal, Writer};
 use tempfile::NamedTempFile;
 
 use crate::Error;
+use crate::lockstep::Subject;
 
 /// Some consecutive cycles, as both sides saw them.
 #[derive(Clone, Copy)]
@@ -29,9 +30,10 @@ pub struct Dump {
 
 impl Dump {
     /// With no RTL, there is only the reference's file.
-    pub fn create(machine: &Machine, folder: &Path, prefix: &str, with_rtl: bool) -> Result<Dump, Error> {
-        let mut dump = Dump { sides: Vec::new(), folder: folder.to_owned(), probe: Probe::of(machine) };
-        let signals = signals(machine, &dump.probe);
+    pub fn create(subject: &Subject, folder: &Path, prefix: &str, with_rtl: bool) -> Result<Dump, Error> {
+        let mut dump =
+            Dump { sides: Vec::new(), folder: folder.to_owned(), probe: Probe::of(subject.machine) };
+        let signals = signals(subject.machine, &subject.signals, dump.probe.frame_words);
         for side in ["reference", "rtl"].into_iter().take(1 + usize::from(with_rtl)) {
             let file = std::fs::create_dir_all(folder).and_then(|()| readable_temp_file(folder));
             let writer = file.and_then(|file| Writer::new(BufWriter::new(file), "flow", &signals));
@@ -82,11 +84,15 @@ fn failed(folder: &Path, error: std::io::Error) -> Error {
     Error::Input(format!("cannot write VCD files in {}: {error}", folder.display()))
 }
 
-/// The compared signals, and behind their frame the inputs.
-fn signals(machine: &Machine, probe: &Probe) -> Vec<Signal> {
+/// The compared signals, and then the inputs, which lie behind a frame of `frame_words`.
+pub fn signals(
+    machine: &Machine,
+    compared: &[flow_rtlgen::probe::Signal],
+    frame_words: usize,
+) -> Vec<Signal> {
     let input = |path: &str, word: Stimulus, bit, width| Signal {
         path: path.into(),
-        word: probe.frame_words + word as usize,
+        word: frame_words + word as usize,
         bit,
         width,
     };
@@ -108,9 +114,8 @@ fn signals(machine: &Machine, probe: &Probe) -> Vec<Signal> {
         input("s_axil.wdata", Stimulus::HostData, 0, 32),
         input("m_axi.rdata", Stimulus::ReadData, 0, 8 * machine.bus_bytes),
     ];
-    let compared = flow_rtlgen::probe::signals(machine).into_iter();
-    let compared = compared.map(|signal| Signal {
-        path: signal.name,
+    let compared = compared.iter().map(|signal| Signal {
+        path: signal.name.clone(),
         word: signal.word,
         bit: signal.bit,
         width: signal.width,

@@ -3,18 +3,21 @@
 //! The reference, with its memory and host, makes a stimulus and a frame for each cycle. The RTL gets the same
 //! stimuli, and must give the same frames.
 
+mod design;
 mod device;
 mod dump;
 mod lockstep;
 mod mismatch;
 mod model;
-mod sources;
+mod testbench;
 mod tool;
 
+pub use self::design::Design;
 pub use self::device::Device;
 pub use self::lockstep::{Finished, Run, run};
 pub use self::mismatch::{Mismatch, Site};
 pub use self::model::Model;
+pub use self::testbench::testbench;
 pub use self::tool::Tool;
 
 #[derive(Debug, thiserror::Error)]
@@ -35,4 +38,10 @@ pub enum Error {
     Input(String),
     #[error("the run was cancelled")]
     Cancelled,
+}
+
+impl From<flow_tools::Error> for Error {
+    fn from(error: flow_tools::Error) -> Error {
+        Error::Tool(error.0)
+    }
 }

@@ -8,6 +8,7 @@ use flow_machine::image::{Header, section_offsets};
 use flow_machine::microcode::Layout;
 use flow_machine::probe::Probe;
 use flow_machine::{Image, Machine};
+use flow_rtlgen::probe::{Reach, Signal, signals};
 use flow_sim::{KernelUse, Memory, Outcome, Simulator, Trace};
 
 use crate::dump::{Cycles, Dump};
@@ -57,6 +58,8 @@ pub(crate) struct Subject<'a> {
     /// Each section's address in memory.
     pub sections: Vec<u32>,
     pub vcd: Option<&'a Path>,
+    /// Those that are compared.
+    pub signals: Vec<Signal>,
 }
 
 /// `progress` hears the cycles so far, and may end the run.
@@ -66,8 +69,11 @@ pub fn run(
     mut progress: impl FnMut(u64) -> ControlFlow<()>,
 ) -> Result<Finished, Error> {
     let Run { machine, image, memory, image_address, job_address, seed, max_cycles, vcd } = run;
-    let subject =
-        Subject { machine, image, sections: section_addresses(machine, image, &memory, image_address), vcd };
+    let is_traced = model.is_some() || vcd.is_some();
+    let reach = model.map_or(Reach::Inside, |model| model.reach);
+    let signals = if is_traced { signals(machine, reach) } else { Vec::new() };
+    let sections = section_addresses(machine, image, &memory, image_address);
+    let subject = Subject { machine, image, sections, vcd, signals };
     let mut simulator = Simulator::new(machine, memory, image_address, job_address);
     let mut carry_on = |simulator: &Simulator| {
         if simulator.cycle() >= max_cycles {
@@ -78,7 +84,7 @@ pub fn run(
         }
         progress(simulator.cycle()).continue_value().ok_or(Error::Cancelled)
     };
-    let (outcome, cycles_compared) = if model.is_none() && vcd.is_none() {
+    let (outcome, cycles_compared) = if !is_traced {
         loop {
             match simulator.run(FAST_REPORT_CYCLES.min(max_cycles - simulator.cycle()))? {
                 Some(outcome) => break (outcome, 0),
@@ -86,7 +92,7 @@ pub fn run(
             }
         }
     } else {
-        let mut lockstep = Lockstep::new(&subject, model.map(|model| model.open(seed)).transpose()?)?;
+        let mut lockstep = Lockstep::new(&subject, reach, model.map(|model| model.open(seed)).transpose()?)?;
         let outcome = lockstep.run(&mut simulator, max_cycles, carry_on);
         let finished = lockstep.dump.map(Dump::finish).transpose();
         (outcome?, finished.map(|_| lockstep.compared.saturating_sub(RESET_CYCLES as u64))?)
@@ -96,7 +102,7 @@ pub fn run(
         .iter()
         .map(|address| outcome.kernels.get(address).copied().unwrap_or_default())
         .collect();
-    let signals_compared = model.map_or(0, |_| flow_rtlgen::probe::signals(machine).len());
+    let signals_compared = model.map_or(0, |_| subject.signals.len());
     Ok(Finished { outcome, kernels, cycles_compared, signals_compared, simulator })
 }
 
@@ -110,10 +116,22 @@ fn section_addresses(machine: &Machine, image: &Image, memory: &Memory, image_ad
         .collect()
 }
 
+/// A frame with the bits of these signals set.
+pub(crate) fn mask(machine: &Machine, signals: &[Signal]) -> Vec<u32> {
+    let mut mask = vec![0; Probe::of(machine).frame_words];
+    for signal in signals {
+        (signal.bit..signal.bit + signal.width)
+            .for_each(|bit| mask[signal.word + bit as usize / 32] |= 1 << (bit % 32));
+    }
+    mask
+}
+
 struct Lockstep<'a> {
     subject: &'a Subject<'a>,
     device: Option<Box<dyn Device>>,
     dump: Option<Dump>,
+    /// Clears what the probe cannot reach.
+    mask: Option<Vec<u32>>,
     trace: Trace,
     frames: Vec<u32>,
     history: History,
@@ -121,13 +139,14 @@ struct Lockstep<'a> {
 }
 
 impl<'a> Lockstep<'a> {
-    fn new(subject: &'a Subject, device: Option<Box<dyn Device>>) -> Result<Self, Error> {
+    fn new(subject: &'a Subject, reach: Reach, device: Option<Box<dyn Device>>) -> Result<Self, Error> {
         let frames = vec![0; BATCH_CYCLES * Probe::of(subject.machine).frame_words];
         Ok(Lockstep {
             dump: subject
                 .vcd
-                .map(|folder| Dump::create(subject.machine, folder, "", device.is_some()))
+                .map(|folder| Dump::create(subject, folder, "", device.is_some()))
                 .transpose()?,
+            mask: (reach == Reach::Pins).then(|| mask(subject.machine, &subject.signals)),
             trace: Trace::new(subject.machine, BATCH_CYCLES),
             history: History { frames: frames.clone(), ..History::default() },
             compared: 0,
@@ -160,6 +179,7 @@ impl<'a> Lockstep<'a> {
 
     /// Takes the RTL through the cycles that the reference has just run.
     fn follow(&mut self) -> Result<(), Error> {
+        self.mask.iter().for_each(|mask| self.trace.keep_only(mask));
         let (stimuli, reference) = (self.trace.stimuli(), self.trace.frames());
         let rtl = &mut self.frames[..reference.len()];
         self.device.iter_mut().try_for_each(|device| device.run(stimuli, rtl))?;

@@ -63,8 +63,8 @@ pub fn explain(subject: &Subject, history: &History, cycles: Cycles, origins: &[
     let values =
         |signal: &Signal| (hexadecimal(signal, reference, &known), hexadecimal(signal, rtl, unknown));
 
-    let signals = flow_rtlgen::probe::signals(subject.machine);
-    let differing = signals.iter().filter(|signal| values(signal).0 != values(signal).1).collect_vec();
+    let differing =
+        subject.signals.iter().filter(|signal| values(signal).0 != values(signal).1).collect_vec();
     let first = differing.first().expect("every bit of a frame belongs to a signal");
     let issues = Issues { subject, origins: [&history.origins, &origins[..=index]].concat() };
     let (site, cause) = issues.behind(first.part).unzip();
@@ -150,7 +150,7 @@ fn write_waves(subject: &Subject, history: &History, cycles: Cycles) -> Result<V
     let scratch = || tempfile::Builder::new().prefix("flow-mismatch-").tempdir().map(tempfile::TempDir::keep);
     let folder = subject.vcd.map_or_else(scratch, |folder| Ok(folder.to_owned()));
     let folder = folder.map_err(|error| Error::Input(format!("cannot make a folder for them: {error}")))?;
-    let mut dump = Dump::create(subject.machine, &folder, "mismatch-", true)?;
+    let mut dump = Dump::create(subject, &folder, "mismatch-", true)?;
     let first = cycles.first - history.origins.len() as u64;
     dump.add(Cycles {
         first,

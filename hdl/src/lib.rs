@@ -11,6 +11,15 @@ macro_rules! modules {
 }
 
 modules! {
+    "board/flow_burst_counter.v"
+    "board/flow_crc32.v"
+    "board/flow_deframer.v"
+    "board/flow_framer.v"
+    "board/flow_link.v"
+    "board/flow_ram.v"
+    "board/flow_system.v"
+    "board/flow_uart_receiver.v"
+    "board/flow_uart_transmitter.v"
     "common/flow_delay.v"
     "common/flow_fifo.v"
     "common/flow_register_file.v"

@@ -8,6 +8,7 @@
 //! - [`probe`]: what co-simulation compares on every cycle.
 //! - [`Image`]: what the processor fetches and runs.
 
+pub mod catalogue;
 pub mod controller;
 mod description;
 mod hash;
@@ -19,7 +20,8 @@ mod ops;
 pub mod probe;
 mod units;
 
-pub use description::{MachineError, PRESETS};
+pub use catalogue::DescriptionError;
+pub use description::PRESETS;
 pub use image::Image;
 pub use machine::*;
 pub use ops::{MAX_OPERANDS, Op, PERM_SIGN, PERM_ZERO};

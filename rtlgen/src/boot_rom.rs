@@ -13,6 +13,7 @@ pub fn module(machine: &Machine) -> String {
         &[("input  wire", 7, "address_i"), ("output reg", 32, "word_o")],
     );
     module.line("always @*");
+    module.line(r#"  (* rom_style = "logic" *)"#);
     module.line("  case (address_i)");
     for (address, instruction) in boot_program(machine).into_iter().enumerate() {
         let immediate = if instruction.opcode.has_immediate() {

@@ -19,7 +19,17 @@ pub struct Signal {
     pub bit: u32,
     pub width: u32,
     pub part: Part,
-    expression: String,
+    /// In Verilog, inside the bench: its value, and when that counts. It is zero at other times.
+    pub expression: String,
+    pub condition: String,
+}
+
+/// How far in the probe reaches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reach {
+    /// The outputs of `flow_top`, which are all that a netlist has by name.
+    Pins,
+    Inside,
 }
 
 /// What a signal belongs to.
@@ -43,6 +53,7 @@ struct Groups(Vec<Group>);
 /// Adds signals to a group.
 struct Adder<'a> {
     signals: &'a mut Vec<Signal>,
+    condition: &'a str,
     scope: &'a str,
     part: Part,
 }
@@ -50,7 +61,7 @@ struct Adder<'a> {
 impl Groups {
     fn when<'a>(&'a mut self, condition: impl Into<String>, scope: &'a str, part: Part) -> Adder<'a> {
         let group = self.0.push_mut(Group { condition: condition.into(), signals: Vec::new() });
-        Adder { signals: &mut group.signals, scope, part }
+        Adder { signals: &mut group.signals, condition: &group.condition, scope, part }
     }
 }
 
@@ -63,7 +74,8 @@ impl Adder<'_> {
         expression: impl Into<String>,
     ) -> &mut Self {
         let name = format!("{}.{name}", self.scope);
-        self.signals.push(Signal { name, word, bit, width, part: self.part, expression: expression.into() });
+        let (expression, condition) = (expression.into(), self.condition.into());
+        self.signals.push(Signal { name, word, bit, width, part: self.part, expression, condition });
         self
     }
 
@@ -87,17 +99,18 @@ impl Adder<'_> {
     }
 }
 
-fn groups(machine: &Machine) -> Vec<Group> {
+fn groups(machine: &Machine, reach: Reach) -> Vec<Group> {
     let (probe, mut groups) = (Probe::of(machine), Groups::default());
-    for lane in 0..machine.lanes as usize {
-        lane_groups(&mut groups, machine, &probe, lane);
+    if reach == Reach::Inside {
+        (0..machine.lanes as usize).for_each(|lane| lane_groups(&mut groups, machine, &probe, lane));
+        control_groups(&mut groups, machine, &probe);
     }
-    control_groups(&mut groups, machine, &probe);
     bus_groups(&mut groups, machine, &probe);
     groups.0
 }
 
 fn bus_groups(groups: &mut Groups, machine: &Machine, probe: &Probe) {
+    groups.when("1'b1", "host", Part::Other).bits("irq", Bit::Interrupt, 1, "dut.irq");
     groups.when("1'b1", "s_axil", Part::Other).pin_bits(&[
         ("awready", Bit::HostAddressReady, 1),
         ("wready", Bit::HostDataReady, 1),
@@ -184,11 +197,12 @@ fn control_groups(groups: &mut Groups, machine: &Machine, probe: &Probe) {
         .word("row", Word::LoadRow, crate::tables::row_bits(machine), "dut.load_row")
         .at("strobes", (probe.load_beat, 0), machine.bus_bytes, "dut.load_strobes")
         .at("data", (probe.load_beat + probe.strobe_words, 0), 8 * machine.bus_bytes, "dut.load_data");
-    groups
-        .when("1'b1", "host", Part::Other)
-        .bits("run", Bit::Run, 1, "dut.run")
-        .bits("stop", Bit::Stop, 1, "dut.stop")
-        .bits("irq", Bit::Interrupt, 1, "dut.irq");
+    groups.when("1'b1", "host", Part::Other).bits("run", Bit::Run, 1, "dut.run").bits(
+        "stop",
+        Bit::Stop,
+        1,
+        "dut.stop",
+    );
 }
 
 fn lane_groups(groups: &mut Groups, machine: &Machine, probe: &Probe, lane: usize) {
@@ -228,12 +242,12 @@ fn lane_groups(groups: &mut Groups, machine: &Machine, probe: &Probe, lane: usiz
 }
 
 /// Every compared signal, those nearest to the source program first.
-pub fn signals(machine: &Machine) -> Vec<Signal> {
-    groups(machine).into_iter().flat_map(|group| group.signals).collect()
+pub fn signals(machine: &Machine, reach: Reach) -> Vec<Signal> {
+    groups(machine, reach).into_iter().flat_map(|group| group.signals).collect()
 }
 
 /// The two files that the testbench includes: the sizes and places of what it drives, and the probe.
-pub fn includes(machine: &Machine) -> [File; 2] {
+pub fn includes(machine: &Machine, reach: Reach) -> [File; 2] {
     let probe = Probe::of(machine);
     let places = [
         ("BUS_BITS", 8 * machine.bus_bytes as usize),
@@ -262,7 +276,7 @@ pub fn includes(machine: &Machine) -> [File; 2] {
             group.signals.iter().map(record).join("")
         )
     };
-    let probes = groups(machine).iter().map(record).collect();
+    let probes = groups(machine, reach).iter().map(record).collect();
     [
         File { path: "flow_places.vh".into(), text: places },
         File { path: "flow_probe.vh".into(), text: probes },

@@ -6,6 +6,7 @@ use flow_machine::microcode::{Control, Layout};
 use flow_machine::{Machine, Op, UnitKind, image};
 use itertools::Itertools;
 
+use crate::board::link;
 use crate::control_word::ControlWord;
 
 pub fn fill(text: &str, machine: &Machine, control: &ControlWord) -> String {
@@ -32,6 +33,8 @@ fn table(name: &str, machine: &Machine, control: &ControlWord) -> String {
         }
         "transfer words" => constants(4, ["slot"].into_iter().chain(Transfer::WORD_NAMES).zip(0..)),
         "host registers" => host_registers(),
+        "link marks" => constants(8, link::MARKS.map(|(name, code)| (name, code.into()))),
+        "link commands" => constants(8, link::CODES.map(|(name, code)| (name, code.into()))),
         _ => unreachable!("no table is called `{name}`"),
     }
 }
@@ -73,22 +76,7 @@ fn sizes(machine: &Machine, control: &ControlWord) -> String {
 }
 
 fn host_registers() -> String {
-    let registers = [
-        ("identity", Register::Identity),
-        ("version", Register::Version),
-        ("hash", Register::MachineHash),
-        ("control", Register::Control),
-        ("status", Register::Status),
-        ("fault", Register::Fault),
-        ("image_address", Register::ImageAddress),
-        ("job_address", Register::JobAddress),
-        ("interrupt_enable", Register::InterruptEnable),
-        ("cycles", Register::Cycles),
-        ("kernel_cycles", Register::KernelCycles),
-        ("beats_read", Register::BeatsRead),
-        ("beats_written", Register::BeatsWritten),
-    ];
-    constants(8, registers.map(|(name, register)| (name, register as u32)))
+    constants(8, Register::ALL.iter().map(|&register| (register.name(), register as u32)))
         + &constants(16, [("read_error", Fault::ReadError as u32), ("write_error", Fault::WriteError as u32)])
         + &constants(32, [("magic", image::MAGIC), ("image_version", image::VERSION)])
 }

@@ -4,7 +4,8 @@ use std::path::Path;
 use std::process::Command;
 
 use flow_machine::{Machine, PRESETS};
-use flow_rtlgen::FILE_LIST;
+use flow_rtlgen::board::{Board, Overrides};
+use flow_rtlgen::{FILE_LIST, File};
 
 /// The ends of each parameter's range, and names that are keywords.
 const EXTREMES: [&str; 4] = [
@@ -23,21 +24,26 @@ fn is_silent(folder: &Path, program: &str, arguments: &[&str]) {
 
 fn check(machine: &Machine, with_yosys: bool) {
     let folder = tempfile::Builder::new().prefix(&machine.name).tempdir().unwrap();
-    let files = flow_rtlgen::files(machine);
-    for file in &files {
+    let files = flow_rtlgen::processor(machine);
+    let around = Board::load("ulx3s", Overrides::default()).unwrap().verilog(machine);
+    // The top of a board has the FPGA's own cells.
+    let system = [&files[..], &around[..around.len() - 1]].concat();
+    for file in system.iter().chain(&[File::listing(FILE_LIST, &files), File::listing("system.f", &system)]) {
         let path = folder.path().join(&file.path);
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, &file.text).unwrap();
     }
-    is_silent(
-        folder.path(),
-        "verilator",
-        &["--lint-only", "-Wall", "--default-language", "1364-2005", "-f", FILE_LIST],
-    );
-    is_silent(folder.path(), "iverilog", &["-g2005", "-Wall", "-t", "null", "-c", FILE_LIST]);
+    for list in [FILE_LIST, "system.f"] {
+        is_silent(
+            folder.path(),
+            "verilator",
+            &["--lint-only", "-Wall", "--default-language", "1364-2005", "-f", list],
+        );
+        is_silent(folder.path(), "iverilog", &["-g2005", "-Wall", "-t", "null", "-c", list]);
+    }
     if with_yosys {
-        let sources = files.iter().map(|file| file.path.as_str()).filter(|&path| path != FILE_LIST);
-        let script = ["-q", "-p", "hierarchy -check -top flow_top; proc; check -assert"];
+        let sources = system.iter().map(|file| file.path.as_str());
+        let script = ["-q", "-p", "hierarchy -check -top flow_system; proc; check -assert"];
         is_silent(folder.path(), "yosys", &script.into_iter().chain(sources).collect::<Vec<_>>());
     }
 }

@@ -94,8 +94,8 @@ impl From<flow_data::Error> for Error {
     }
 }
 
-impl From<flow_machine::MachineError> for Error {
-    fn from(error: flow_machine::MachineError) -> Error {
+impl From<flow_machine::DescriptionError> for Error {
+    fn from(error: flow_machine::DescriptionError) -> Error {
         Error::bad_input(error)
     }
 }
@@ -108,6 +108,24 @@ impl From<flow_cosim::Error> for Error {
             Hang(_) | Illegal(_) | Cancelled => Kind::Failed,
             Input(_) => Kind::BadInput,
             Tool(_) => Kind::Tool,
+        };
+        Error::new(kind, error)
+    }
+}
+
+impl From<flow_tools::Error> for Error {
+    fn from(error: flow_tools::Error) -> Error {
+        Error::new(Kind::Tool, error)
+    }
+}
+
+impl From<flow_board::Error> for Error {
+    fn from(error: flow_board::Error) -> Error {
+        use flow_board::Error::*;
+        let kind = match error {
+            Wrong(_) => Kind::Mismatch,
+            Input(_) => Kind::BadInput,
+            Link(_) | WasReset => Kind::Tool,
         };
         Error::new(kind, error)
     }

@@ -2,9 +2,11 @@
 //! line calls it once, and a rhai scenario (`script`) as often as it likes.
 
 mod argument;
+mod board;
 mod compare;
 mod direct;
 mod error;
+mod models;
 mod pipeline;
 mod place;
 mod processor;
@@ -20,10 +22,11 @@ use std::path::{Path, PathBuf};
 use flow_data::Outputs;
 
 pub use error::{Error, Kind, Result};
+pub use models::{build_model, verilog};
 pub use place::Place;
 pub use progress::showing;
 pub use report::{Report, Status, Totals};
-pub use request::{Options, Request, Rtl};
+pub use request::{Options, Request, Rtl, SerialPort};
 pub use source::{check, compile, load_machine};
 pub use summary::counted;
 
@@ -33,7 +36,8 @@ struct Session {
     /// Written only once every run and check has passed.
     outputs: Outputs,
     reports: Vec<Report>,
-    models: processor::Models,
+    models: models::Models,
+    connection: Option<flow_board::Connection>,
 }
 
 pub struct Outcome {

@@ -10,7 +10,8 @@ use flow_lang::{Mode, Parameter, Program, Value};
 use flow_machine::Machine;
 
 use crate::argument::{self, Arguments, Data};
-use crate::compare::difference;
+use crate::compare::first_difference;
+use crate::processor::Processor;
 use crate::report::{self, Report};
 use crate::{Error, Kind, Options, Place, Result, Session, progress, source};
 
@@ -72,8 +73,11 @@ impl Session {
 
         let (compiled, compile) = timed(|| source::compile(program, &machine, options.level));
         let compiled = compiled?;
-        let (processor, rtl_build) = timed(|| self.models.processor(&machine, options));
-        let processor = processor?;
+        if let Some(port) = &options.port {
+            self.board(port)?.require(&machine)?;
+        }
+        let (model, rtl_build) = timed(|| self.models.get(&machine, options));
+        let processor = Processor { machine: &machine, options, model: model? };
 
         let is_endless = AtomicBool::new(false);
         let ((evaluated, evaluate), (simulated, simulate)) = beside(
@@ -87,6 +91,9 @@ impl Session {
             ));
         }
         let results = agree(&compiled, evaluated, simulated?)?;
+        if let Some(port) = &options.port {
+            report.board = Some(self.run_on_board(port, &machine, &compiled, &bytes, &results)?);
+        }
 
         let parameters = interface.parameters.into_iter().filter(|parameter| parameter.mode == Mode::Out);
         let outputs = parameters.zip(results).map(|(parameter, bytes)| {
@@ -131,13 +138,8 @@ fn agree(
         }
         (Ok(_), Err(fault)) => disagree(format!("only the processor faults: {fault}")),
         (Ok(evaluated), Ok(simulated)) => {
-            let parameters =
-                compiled.manifest.interface.parameters.iter().filter(|found| found.mode == Mode::Out);
-            let mut outputs = parameters.zip(evaluated.iter().zip(&simulated));
-            let found = outputs.find_map(|(Parameter { name, ty, .. }, (evaluated, simulated))| {
-                difference(ty, ("the evaluator", evaluated), ("the processor", simulated))
-                    .map(|how| format!("`{name}`: {how}"))
-            });
+            let found =
+                first_difference(compiled, ("the evaluator", &evaluated), ("the processor", &simulated));
             found.map_or(Ok(simulated), disagree)
         }
     }

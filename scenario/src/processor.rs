@@ -1,55 +1,25 @@
 //! Runs a compiled program on the reference simulator, in lockstep with the RTL if there is any.
 
-use std::collections::hash_map::{Entry, HashMap};
+use std::convert::Infallible;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use flow_compiler::{Compiled, Room, RunFault};
-use flow_cosim::{Finished, Mismatch, Model, Run, Tool};
+use flow_cosim::{Finished, Mismatch, Model, Run};
 use flow_machine::Machine;
+use flow_rtlgen::probe::Reach;
 use flow_sim::{Memory, Region, Timing};
 use itertools::Itertools;
 
 use crate::pipeline::Results;
 use crate::report::{KernelUse, Report, UnitUse};
-use crate::{Error, Kind, Options, Result, Rtl, counted, progress};
-
-/// The RTL models that a command has used, by machine hash and simulator.
-#[derive(Default)]
-pub struct Models(HashMap<(u32, &'static str), Model>);
+use crate::{Error, Kind, Options, Result, counted, progress};
 
 pub struct Processor<'a> {
-    machine: &'a Machine,
-    options: &'a Options,
-    model: Option<&'a Model>,
-}
-
-impl Models {
-    pub fn processor<'a>(&'a mut self, machine: &'a Machine, options: &'a Options) -> Result<Processor<'a>> {
-        let tool = match options.rtl {
-            Some(Rtl::None) => return Ok(Processor { machine, options, model: None }),
-            Some(Rtl::Verilator) => Tool::Verilator,
-            Some(Rtl::Icarus) => Tool::Icarus,
-            None => Tool::first_found()?,
-        };
-        let model = match self.0.entry((machine.hash(), tool.name())) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(place) => place.insert(build(machine, tool, options.rtl_dir.as_deref())?),
-        };
-        Ok(Processor { machine, options, model: Some(model) })
-    }
-}
-
-fn build(machine: &Machine, tool: Tool, rtl_dir: Option<&Path>) -> Result<Model> {
-    let is_building = AtomicBool::new(false);
-    let doing = || match is_building.load(Relaxed) {
-        true => format!("building the RTL of {} with {}, once for all programs", machine.name, tool.name()),
-        false => format!("looking for the RTL model of {}", machine.name),
-    };
-    Ok(progress::showing(doing, || {
-        Model::build(machine, tool, rtl_dir, || is_building.store(true, Relaxed))
-    })?)
+    pub machine: &'a Machine,
+    pub options: &'a Options,
+    pub model: Option<&'a Model>,
 }
 
 impl Processor<'_> {
@@ -69,7 +39,9 @@ impl Processor<'_> {
             bytes: std::mem::take(&mut region.bytes),
             capacity: region.capacity,
         });
-        let run = Run {
+        let regions = regions.collect_vec();
+        let for_testbench = self.options.testbench.then(|| regions.clone());
+        let run = |regions| Run {
             machine: self.machine,
             image: &compiled.image,
             memory: Memory::new(
@@ -83,18 +55,24 @@ impl Processor<'_> {
                 .unwrap_or(flow_eval::step_limit(inputs.iter().map(|input| input.len()).sum())),
             vcd: vcd.as_deref(),
         };
-        let finished = self.simulate(run, stop).map_err(|error| match error {
+        let finished = self.simulate(run(regions), stop).map_err(|error| match error {
             flow_cosim::Error::Mismatch(mismatch) => with_source(&mismatch, compiled),
             error => error.into(),
         })?;
         if let (Some(folder), Some(_)) = (vcd, self.model) {
             report.vcd_values_compared = Some(compare_traces(folder)?);
         }
+        if let Some(regions) = for_testbench {
+            report.testbench = flow_cosim::testbench(run(regions))?.into();
+        }
         self.measure(compiled, &finished, report);
         let read = |address, length| {
-            finished.memory().read(address, length).expect("results lie in the job's regions")
+            Ok::<_, Infallible>(
+                finished.memory().read(address, length).expect("results lie in the job's regions"),
+            )
         };
-        Ok(compiled.manifest.results(&job, finished.outcome.fault, read))
+        let Ok(results) = compiled.manifest.results(&job, finished.outcome.fault, read);
+        Ok(results)
     }
 
     fn simulate(&self, run: Run, stop: &AtomicBool) -> Result<Finished, flow_cosim::Error> {
@@ -112,6 +90,7 @@ impl Processor<'_> {
     fn measure(&self, compiled: &Compiled, finished: &Finished, report: &mut Report) {
         let (outcome, totals) = (&finished.outcome, &mut report.totals);
         report.simulator = self.model.map(|model| model.version.clone());
+        report.netlist = self.model.is_some_and(|model| model.reach == Reach::Pins);
         report.signals_compared = finished.signals_compared;
         totals.cycles = outcome.cycles;
         totals.cycles_compared = finished.cycles_compared;

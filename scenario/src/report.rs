@@ -1,9 +1,11 @@
 //! What a run measured, as `--json` and scenarios see it.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use flow_data::Number;
 use flow_lang::{Type, Value};
+use flow_rtlgen::File;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
@@ -12,7 +14,7 @@ use serde_json::{Value as Json, json};
 pub enum Status {
     Pass,
     Fail,
-    /// All checks held, but no RTL ran.
+    /// All checks held, but neither RTL nor a board ran.
     ReferenceOnly,
 }
 
@@ -25,6 +27,8 @@ pub struct Report {
     pub lanes: u32,
     /// Its name and version, if RTL ran.
     pub simulator: Option<String>,
+    /// Whether that was the synthesized netlist.
+    pub netlist: bool,
     pub signals_compared: usize,
     /// With `--vcd`, how many values of the two files were found equal.
     pub vcd_values_compared: Option<u64>,
@@ -33,6 +37,24 @@ pub struct Report {
     pub units: Vec<UnitUse>,
     pub streams_in: BTreeMap<String, StreamSize>,
     pub streams_out: BTreeMap<String, StreamSize>,
+    pub board: Option<BoardUse>,
+    /// If the options asked for one.
+    #[serde(skip)]
+    pub testbench: Arc<[File]>,
+}
+
+/// The same run on a board.
+#[derive(Clone, Debug, Serialize)]
+pub struct BoardUse {
+    pub port: String,
+    pub batches: u64,
+    /// As the board counted them.
+    pub cycles: u64,
+    pub mhz: f64,
+    /// The frames sent again, and the resets of the board that made a batch start again.
+    pub retries: u64,
+    pub resets: u64,
+    pub seconds: f64,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -108,7 +130,11 @@ impl Totals {
 impl Status {
     /// Of runs whose checks all held.
     pub fn of(runs: &[Report]) -> Status {
-        if runs.iter().all(|run| run.simulator.is_some()) { Status::Pass } else { Status::ReferenceOnly }
+        if runs.iter().all(|run| run.simulator.is_some() || run.board.is_some()) {
+            Status::Pass
+        } else {
+            Status::ReferenceOnly
+        }
     }
 }
 

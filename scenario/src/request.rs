@@ -26,7 +26,7 @@ pub struct Options {
     /// A preset or a file.
     pub machine: String,
     pub level: Level,
-    /// `None` takes the best simulator that is installed.
+    /// `None` takes the best simulator that is installed, or none if there is a board.
     pub rtl: Option<Rtl>,
     pub rtl_dir: Option<PathBuf>,
     pub vcd: Option<PathBuf>,
@@ -35,37 +35,54 @@ pub struct Options {
     /// The percentage of transfers that memory delays.
     pub stalls: u32,
     pub max_cycles: Option<u64>,
+    /// A board that runs the program too.
+    pub port: Option<SerialPort>,
+    /// Whether each report gets a stand-alone testbench.
+    pub testbench: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
+pub struct SerialPort {
+    pub device: String,
+    pub baud: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Rtl {
     Verilator,
     Icarus,
+    /// What Yosys makes of the Verilog, under Verilator.
+    Netlist,
     None,
 }
 
 impl Rtl {
-    pub const NAMES: [&str; 3] = ["verilator", "icarus", "none"];
+    pub const NAMES: [&str; 4] = ["verilator", "icarus", "netlist", "none"];
 }
 
 impl FromStr for Rtl {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Rtl> {
-        let mut all = Rtl::NAMES.into_iter().zip([Rtl::Verilator, Rtl::Icarus, Rtl::None]);
+        let mut all = Rtl::NAMES.into_iter().zip([Rtl::Verilator, Rtl::Icarus, Rtl::Netlist, Rtl::None]);
         all.find_map(|(known, rtl)| (known == name).then_some(rtl))
             .ok_or_else(|| Error::unknown("simulator", name, Rtl::NAMES))
     }
 }
 
 impl Options {
+    /// `None` leaves the choice to what is installed.
+    pub(crate) fn simulator(&self) -> Option<Rtl> {
+        self.rtl.or(self.port.as_ref().map(|_| Rtl::None))
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         let problem = if !(1..=MAX_LATENCY).contains(&self.memory_latency) {
             format!("the memory latency is {}, but must be 1 to {MAX_LATENCY} cycles", self.memory_latency)
         } else if self.stalls > 100 {
             format!("stalls is {}, but must be 0 to 100 percent", self.stalls)
-        } else if self.rtl == Some(Rtl::None) && self.rtl_dir.is_some() {
-            "--rtl-dir names Verilog to run, but --rtl none runs none".into()
+        } else if self.simulator() == Some(Rtl::None) && self.rtl_dir.is_some() {
+            "--rtl-dir names Verilog to run, but no simulator runs: choose one with --rtl".into()
         } else {
             return Ok(());
         };

@@ -6,7 +6,7 @@ use std::fmt;
 use indicatif::{HumanBytes, HumanCount};
 use itertools::Itertools;
 
-use crate::report::{KernelUse, Report, StreamSize};
+use crate::report::{BoardUse, KernelUse, Report, StreamSize};
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -27,12 +27,17 @@ impl fmt::Display for Report {
         row("checked", "evaluator = reference simulator, on every output".into())?;
         if let Some(simulator) = &self.simulator {
             let simulator = up_to_version(simulator);
+            let what = if self.netlist { "netlist" } else { "RTL" };
             let signals = counted(self.signals_compared as u64, "signal");
             let cycles = counted(totals.cycles_compared, "cycle");
             row(
                 "checked",
-                format!("reference simulator = RTL under {simulator}: {signals} on each of {cycles}"),
+                format!("reference simulator = {what} under {simulator}: {signals} on each of {cycles}"),
             )?;
+        }
+        if let Some(board) = &self.board {
+            row("checked", format!("reference simulator = the board on {}, on every output", board.port))?;
+            row("board", board.describe())?;
         }
         if let Some(values) = self.vcd_values_compared {
             row("checked", format!("reference.vcd = rtl.vcd, in {}", counted(values, "value")))?;
@@ -70,6 +75,26 @@ impl Report {
         format!(
             "compile {compile:.2}, evaluate {evaluate:.2}, {}simulate {simulate:.2}",
             build.unwrap_or_default()
+        )
+    }
+}
+
+impl BoardUse {
+    fn describe(&self) -> String {
+        let batches = if self.batches == 1 {
+            "1 batch".into()
+        } else {
+            format!("{} batches", HumanCount(self.batches))
+        };
+        let mishaps = [(self.retries, "repeated frame"), (self.resets, "reset")]
+            .into_iter()
+            .filter(|&(count, _)| count > 0);
+        let mishaps = mishaps.map(|(count, noun)| format!(", {}", counted(count, noun))).join("");
+        format!(
+            "{} at {} MHz in {batches}; {:.2} s with the link{mishaps}",
+            counted(self.cycles, "cycle"),
+            self.mhz,
+            self.seconds
         )
     }
 }

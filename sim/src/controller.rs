@@ -14,6 +14,7 @@ const PC_MASK: u32 = 2 * BOOT_ADDRESS - 1;
 /// What it sees of the rest of the processor in a cycle.
 pub struct Surroundings {
     pub stop: bool,
+    /// These two are as they were a cycle before.
     pub busy_slots: u16,
     pub full_queues: [bool; 3],
     /// The image's and the job's.

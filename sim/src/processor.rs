@@ -1,5 +1,7 @@
 //! The processor during a run: one cycle of all its parts.
 
+use std::mem::replace;
+
 use flow_machine::Machine;
 use flow_machine::host::Fault;
 use flow_machine::probe::{Bit, Word};
@@ -20,6 +22,8 @@ pub struct Processor<const B: usize> {
     scoreboard: Scoreboard,
     /// Those of the loads, the kernels and the stores.
     queues: [Queue; 3],
+    /// The busy slots and the full queues, on their way to the controller.
+    seen: (u16, [bool; 3]),
     banks: Banks,
     load: LoadEngine<B>,
     store: StoreEngine<B>,
@@ -32,6 +36,7 @@ impl<const B: usize> Processor<B> {
             controller: Controller::new(machine),
             scoreboard: Scoreboard::default(),
             queues: Default::default(),
+            seen: Default::default(),
             banks: Banks::new(machine),
             load: LoadEngine::new(machine),
             store: StoreEngine::new(machine),
@@ -59,7 +64,7 @@ impl<const B: usize> Processor<B> {
         answers: &Answers<B>,
         mut trace: Option<&mut Trace>,
     ) -> Result<Events, Illegal> {
-        let Processor { controller, scoreboard, queues, banks, load, store, microcontroller } = self;
+        let Processor { controller, scoreboard, queues, seen, banks, load, store, microcontroller } = self;
         let stop = registers.stop;
         let mut events = Events {
             end: None,
@@ -74,9 +79,9 @@ impl<const B: usize> Processor<B> {
             frame.set_bit(Bit::KernelBusy, events.kernel_busy);
         }
 
-        let full_queues = queues.each_ref().map(Queue::is_full);
-        let around =
-            Surroundings { stop, busy_slots: scoreboard.busy, full_queues, addresses: registers.addresses };
+        let (busy_slots, full_queues) =
+            replace(seen, (scoreboard.busy, queues.each_ref().map(Queue::is_full)));
+        let around = Surroundings { stop, busy_slots, full_queues, addresses: registers.addresses };
         let action = controller.tick(&around, banks, trace.as_mut().map(|trace| trace.frame(now)))?;
 
         let [loads, kernels, stores] = queues;

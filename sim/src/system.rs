@@ -7,11 +7,11 @@ use crate::environment::{Answers, Bus, Host, Memory, Request, Requests};
 use crate::processor::Processor;
 use crate::registers::{Access, Registers};
 use crate::trace::{Frame, Trace, put_bytes};
-use crate::{Error, Illegal, Outcome};
+use crate::{Error, Illegal, Outcome, illegal};
 
 /// The cycles between looks for a deadlock. It takes a few looks in a row to be sure of one.
 const WATCH_CYCLES: u64 = 4096;
-const LOOKS: u64 = 4;
+const LOOKS: u64 = 6;
 
 /// A [`System`] of any bus width.
 pub trait Simulate: Send {
@@ -74,7 +74,8 @@ impl<const B: usize> System<B> {
         self.host.tick(&self.registers);
         let events = match self.registers.run {
             true => Some(self.processor.tick(now, horizon, &self.registers, &answers, trace)?),
-            false => None,
+            false if self.bus.is_idle() && requests.read.or(requests.write).is_none() => None,
+            false => return illegal(format_args!("the status shows idle while memory has work in flight")),
         };
         self.registers.tick(access, events);
         Ok(())

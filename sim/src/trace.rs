@@ -41,6 +41,12 @@ impl Trace {
         &self.frames[..self.cycles * self.probe.frame_words]
     }
 
+    /// Clears the bits of each frame that are clear in `mask`.
+    pub fn keep_only(&mut self, mask: &[u32]) {
+        let words = self.frames().len();
+        self.frames[..words].iter_mut().zip(mask.iter().cycle()).for_each(|(word, mask)| *word &= mask);
+    }
+
     /// For each cycle, the address in memory that the microinstruction at issue came from.
     pub fn origins(&self) -> &[Option<u32>] {
         &self.origins[..self.cycles]

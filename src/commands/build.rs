@@ -51,7 +51,7 @@ impl Build {
         let files = [
             ("img", compiled.bytes.clone()),
             ("hex", flow_asm::readmemh(&compiled.bytes).into()),
-            ("h", flow_asm::c_array(&name, &compiled.bytes).into()),
+            ("h", flow_asm::c_header(&name, &compiled.bytes, &compiled.manifest).into()),
             ("bin", flow_asm::binary(&compiled.image, &machine).map_err(Error::failed)?),
             ("lst", flow_asm::listing(&compiled, &machine).into()),
             ("json", format!("{:#}\n", report(&compiled, &machine)).into()),

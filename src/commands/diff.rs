@@ -17,13 +17,19 @@ pub struct Diff {
     /// The trace to compare it with
     #[arg(value_name = "B.vcd")]
     b: PathBuf,
+    /// Compare the signals that both have, and pass over the others
+    #[arg(long)]
+    common: bool,
 }
 
 impl Diff {
     pub fn execute(self) -> Result<()> {
         let comparing = || "comparing".into();
         let comparison = flow_scenario::showing(comparing, || flow_waves::compare_files(&self.a, &self.b));
-        let comparison = comparison.map_err(Error::bad_input)?;
+        let mut comparison = comparison.map_err(Error::bad_input)?;
+        if self.common {
+            comparison.unmatched = Default::default();
+        }
         say!("{comparison}");
         if comparison.is_equal() { Ok(()) } else { Err(Error::failed("the traces are not equal")) }
     }

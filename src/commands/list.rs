@@ -1,4 +1,5 @@
 use flow_machine::{Machine, PRESETS, UnitKind};
+use flow_rtlgen::board::BOARDS;
 use flow_scenario::{Result, counted};
 
 use crate::terminal::{BOLD, PLAIN};
@@ -22,6 +23,10 @@ pub fn execute() -> Result<()> {
             machine.lanes * machine.bank_bytes / 1024,
             machine.bus_bytes * 8,
         );
+    }
+    say!("\n{BOLD}Boards{PLAIN} (--board NAME)");
+    for (name, text) in BOARDS.presets {
+        say!("  {name:<17}{}", text.lines().next().unwrap_or_default().trim_start_matches("# "));
     }
     Ok(())
 }

@@ -1,12 +1,15 @@
 //! One module a command: its options and what it does.
 
 pub mod assemble;
+pub mod board;
 pub mod build;
 pub mod diff;
 pub mod doctor;
+pub mod floorplan;
 pub mod list;
 pub mod rtl;
 pub mod run;
+pub mod synth;
 pub mod test;
 
 use std::fs;
@@ -23,11 +26,13 @@ fn write_folder(
 ) -> Result<Vec<PathBuf>> {
     for (name, contents) in files {
         let path = folder.join(name);
-        let parent = path.parent().unwrap_or(folder);
-        fs::create_dir_all(parent).map_err(|cause| {
-            Error::bad_input(format!("cannot make the folder {}: {cause}", parent.display()))
-        })?;
+        make_folder(path.parent().unwrap_or(folder))?;
         outputs.add(&path, contents)?;
     }
     Ok(outputs.commit()?)
+}
+
+fn make_folder(folder: &Path) -> Result<()> {
+    fs::create_dir_all(folder)
+        .map_err(|cause| Error::bad_input(format!("cannot make the folder {}: {cause}", folder.display())))
 }

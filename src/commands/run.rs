@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use flow_scenario::{Error, Kind, Outcome, Report, Request, Result, Status, Totals};
+use flow_scenario::{Error, Kind, Outcome, Report, Result, Status, Totals};
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::options::{Compiling, Simulating, by_name, pair};
+use crate::options::{Compiling, Given, Simulating, pair};
 use crate::terminal::{GOOD, PLAIN, WARNING};
 
 /// Compile a program, co-simulate it on the generated processor, and check the results
@@ -17,19 +17,16 @@ Examples:
   flow run hevc_dct
   flow run hevc_dct --set size=16 --in video=clip.y4m --out coeffs=clip.i16
   flow run brighten.flow --set gain=300 --in image=dark.png --out result=light.png
+  flow run hevc_dct --port /dev/ttyUSB0
   flow run scripts/hevc_golden.rhai --json")]
 pub struct Run {
     /// A bundled application (see `flow list`), a .flow program or a .rhai scenario
     target: PathBuf,
-    /// Read an input stream
-    #[arg(long = "in", value_name = "NAME=FILE", value_parser = pair::<PathBuf>)]
-    inputs: Vec<(String, PathBuf)>,
+    #[command(flatten)]
+    given: Given,
     /// Write an output, once the run has passed
     #[arg(long = "out", value_name = "NAME=FILE", value_parser = pair::<PathBuf>)]
     outputs: Vec<(String, PathBuf)>,
-    /// Give a parameter its value
-    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = pair::<String>)]
-    settings: Vec<(String, String)>,
     /// Print one JSON object on standard output, and nothing else there
     #[arg(long)]
     json: bool,
@@ -50,22 +47,12 @@ struct Json<'a> {
 
 impl Run {
     pub fn execute(self) -> Result<()> {
-        let (target, json) = (self.target.clone(), self.json);
-        let outcome = match self.request() {
-            Ok(request) => flow_scenario::run(&target, &request),
+        let outcome = match self.given.request(self.compiling.and(self.simulating), self.outputs) {
+            Ok(request) => flow_scenario::run(&self.target, &request),
             Err(error) => Outcome { runs: Vec::new(), written: Err(error) },
         };
-        if json { print_json(&outcome) } else { print_summary(&outcome) }?;
+        if self.json { print_json(&outcome) } else { print_summary(&outcome) }?;
         outcome.written.map(drop).map_err(with_command)
-    }
-
-    fn request(self) -> Result<Request> {
-        Ok(Request {
-            options: self.compiling.and(self.simulating),
-            inputs: by_name("--in", self.inputs)?,
-            outputs: by_name("--out", self.outputs)?,
-            settings: by_name("--set", self.settings)?,
-        })
     }
 }
 
@@ -94,13 +81,22 @@ fn print_summary(outcome: &Outcome) -> Result<()> {
         say!("wrote {}", path.display());
     }
     match outcome.status() {
-        Status::Pass => say!("{GOOD}pass{PLAIN}: evaluator = reference = RTL"),
+        Status::Pass => say!("{GOOD}pass{PLAIN}: evaluator = reference = {}", checked(&outcome.runs)),
         Status::ReferenceOnly => {
             say!("{WARNING}reference-only{PLAIN}: evaluator = reference; the RTL was not checked")
         }
         Status::Fail => {}
     }
     Ok(())
+}
+
+/// What was compared with the reference.
+fn checked(runs: &[Report]) -> String {
+    let simulated = runs
+        .iter()
+        .filter(|run| run.simulator.is_some())
+        .map(|run| if run.netlist { "netlist" } else { "RTL" });
+    simulated.chain(runs.iter().filter_map(|run| run.board.as_ref().map(|_| "board"))).unique().join(" = ")
 }
 
 /// Runs are seeded, so the same command gives the same mismatch.

@@ -19,3 +19,9 @@ pub const VERILATOR_SHIM: File = harness!("flow_shim.cpp");
 pub const VERILATOR_LANES: File = harness!("flow_lanes.vlt");
 /// Comes before every C++ file of that library.
 pub const VERILATOR_HOOKS: File = harness!("flow_hooks.h");
+/// In place of [`BENCH`], for a whole board.
+pub const BOARD_BENCH: File = harness!("flow_board_bench.v");
+/// What a netlist for an ECP5 is made of.
+pub const ECP5_CELLS: File = harness!("flow_ecp5_cells.v");
+/// Drives the bench from recorded vectors, in any simulator.
+pub const STAND_ALONE: File = harness!("flow_testbench.v");

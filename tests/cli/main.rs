@@ -2,8 +2,10 @@
 
 mod applications;
 mod bad_input;
+mod board;
 mod commands;
 mod faults;
+mod hardware;
 mod programs;
 mod scenarios;
 mod workspace;

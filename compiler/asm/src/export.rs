@@ -1,5 +1,7 @@
 //! An image in the forms that testbenches, firmware and size tools take.
 
+use flow_compiler::{BlockLayout, Manifest};
+use flow_lang::Mode;
 use flow_machine::image::Contents;
 use flow_machine::microcode::{EncodingError, Layout};
 use flow_machine::{Image, Machine};
@@ -10,14 +12,40 @@ pub fn readmemh(image: &[u8]) -> String {
     words(image).map(|word| format!("{word:08x}\n")).collect()
 }
 
-/// An image's bytes as a C array of words, called `flow_image_` and then `name` with `_` for any odd character.
-pub fn c_array(name: &str, image: &[u8]) -> String {
-    let name = name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+/// For the C driver: the image as an array of words, the places of its parameters in a job block, and its faults.
+/// The names have `name` in them, with `_` for any odd character.
+pub fn c_header(name: &str, image: &[u8], manifest: &Manifest) -> String {
+    let identifier = |name: &str| name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+    let comment = |text: String| {
+        format!("/* {} */\n", text.replace("/*", "/ * ").replace("*/", "* /").replace(char::is_control, " "))
+    };
+    let (name, layout) = (identifier(name), BlockLayout::of(&manifest.interface));
+    let parameters = manifest.interface.parameters.iter().zip(layout.offsets).map(|(parameter, offset)| {
+        let (own, ty) = (identifier(&parameter.name), &parameter.ty);
+        let mode = match (parameter.mode, parameter.stream) {
+            (Mode::Out, true) => "out stream",
+            (Mode::Out, false) => "out value",
+            (_, true) => "in stream",
+            (_, false) => "value",
+        };
+        let title = comment(format!("{own}: {mode} of {ty}"));
+        format!(
+            "{title}#define FLOW_{name}_AT_{own} {offset}u\n#define FLOW_{name}_SIZE_{own} {}u\n",
+            ty.size()
+        )
+    });
+    let sites = manifest
+        .sites
+        .iter()
+        .map(|site| comment(format!("Fault {}: {}: {}", site.code, site.location, site.cause)));
     let words = words(image).map(|word| format!("0x{word:08x},")).collect_vec();
     let rows = words.chunks(8).map(|row| row.join(" ")).join("\n    ");
     format!(
         "/* A flow configuration image, for a little-endian host. */\n#include <stdint.h>\n\n\
-         const uint32_t flow_image_{name}[{}] = {{\n    {rows}\n}};\n",
+         #define FLOW_{name}_JOB_WORDS {}u\n{}\n{}\nconst uint32_t flow_image_{name}[{}] = {{\n    {rows}\n}};\n",
+        layout.words,
+        parameters.format(""),
+        sites.format(""),
         words.len()
     )
 }

@@ -9,7 +9,7 @@ use flow_compiler::Compiled;
 use flow_lang::{Diagnostics, SourceMap};
 use flow_machine::{Image, Machine};
 
-pub use crate::export::{binary, c_array, readmemh};
+pub use crate::export::{binary, c_header, readmemh};
 use crate::print::Notes;
 
 /// The image that `text`, from the file `name`, spells for `machine`.

@@ -1,6 +1,8 @@
 //! What people read: the language, its errors, its manual and the exported forms.
 
 use flow_asm::{assemble, disassemble};
+use flow_compiler::{Manifest, SiteEntry};
+use flow_lang::Interface;
 use flow_machine::controller::Opcode;
 use flow_machine::microcode::{Control, Layout};
 use flow_machine::{Machine, Op};
@@ -49,10 +51,17 @@ fn a_full_store_is_refused() {
 fn exports_hold_little_endian_words_and_tame_names() {
     let bytes = *b"FLOW\x01\0\0\0";
     assert_eq!(flow_asm::readmemh(&bytes), "574f4c46\n00000001\n");
-    let array = flow_asm::c_array("1*/\n#é", &bytes);
+    let site = SiteEntry { code: 16, location: "a*/\nb/*.flow:1:1".into(), cause: "why".into() };
+    let interface = Interface { name: "main".into(), parameters: Vec::new() };
+    let header = flow_asm::c_header(
+        "1*/\n#é",
+        &bytes,
+        &Manifest { interface, kernels: Vec::new(), sites: vec![site] },
+    );
+    assert!(header.contains("\n/* Fault 16: a* / b/ * .flow:1:1: why */\n"), "{header}");
     assert!(
-        array.ends_with("const uint32_t flow_image_1_____[2] = {\n    0x574f4c46, 0x00000001,\n};\n"),
-        "{array}"
+        header.ends_with("const uint32_t flow_image_1_____[2] = {\n    0x574f4c46, 0x00000001,\n};\n"),
+        "{header}"
     );
 }
 

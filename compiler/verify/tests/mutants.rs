@@ -38,7 +38,8 @@ fn simulate(compiled: &Compiled, image: &Image, machine: &Machine, input: &[u8])
     let fault = simulator.run(1_000_000).ok()??.fault;
     compiled
         .manifest
-        .results(&job, fault, |address, bytes| simulator.memory().read(address, bytes).unwrap())
+        .results(&job, fault, |address, bytes| simulator.memory().read(address, bytes).ok_or(()))
+        .unwrap()
         .ok()
 }
 

@@ -6,10 +6,9 @@ use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
-use flow_machine::probe::Probe;
 use itertools::Itertools;
 
-use super::Device;
+use super::{Device, Shape};
 use crate::{Error, Tool};
 
 const FRAME_MARK: &[u8] = b"flow-frame ";
@@ -21,13 +20,13 @@ pub struct Icarus {
     input: ChildStdin,
     /// Each frame's binary digits.
     frames: Receiver<Vec<u8>>,
-    probe: Probe,
+    shape: Shape,
     unknown: Vec<u32>,
 }
 
 impl Icarus {
-    pub fn open(model: &Path, probe: &Probe) -> Result<Icarus, Error> {
-        let mut command = Command::new(Tool::Icarus.find("vvp")?);
+    pub fn open(model: &Path, shape: Shape) -> Result<Icarus, Error> {
+        let mut command = Command::new(Tool::Icarus.programs()[1].find()?);
         command.arg("-n").arg(model).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child = command.spawn().map_err(|error| failed(&format!("cannot be started: {error}")))?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both were piped");
@@ -40,12 +39,12 @@ impl Icarus {
                 }
             }
         });
-        Ok(Icarus { child, input, frames, probe: probe.clone(), unknown: Vec::new() })
+        Ok(Icarus { child, input, frames, shape, unknown: Vec::new() })
     }
 
     fn receive(&mut self) -> Result<Vec<u8>, Error> {
         match self.frames.recv_timeout(PATIENCE) {
-            Ok(digits) if digits.len() == 32 * self.probe.frame_words => Ok(digits),
+            Ok(digits) if digits.len() == 32 * self.shape.frame_words => Ok(digits),
             Ok(_) => Err(failed("gave a frame of the wrong size")),
             Err(RecvTimeoutError::Disconnected) => Err(failed("ended before the run did")),
             Err(RecvTimeoutError::Timeout) => Err(failed(&format!(
@@ -62,11 +61,11 @@ fn failed(cause: &str) -> Error {
 impl Device for Icarus {
     fn run(&mut self, stimuli: &[u32], frames: &mut [u32]) -> Result<(), Error> {
         let line = |stimulus: &[u32]| stimulus.iter().rev().map(|word| format!("{word:08x}")).join("") + "\n";
-        let text: String = stimuli.chunks(self.probe.stimulus_words).map(line).collect();
+        let text: String = stimuli.chunks(self.shape.stimulus_words).map(line).collect();
         self.input.write_all(text.as_bytes()).map_err(|_| failed("ended before the run did"))?;
         self.unknown.clear();
-        let cycles = stimuli.len() / self.probe.stimulus_words;
-        for frame in frames.chunks_mut(self.probe.frame_words).take(cycles) {
+        let cycles = stimuli.len() / self.shape.stimulus_words;
+        for frame in frames.chunks_mut(self.shape.frame_words).take(cycles) {
             for (word, digits) in frame.iter_mut().zip(self.receive()?.rchunks(32)) {
                 let bits = |set: fn(u8) -> bool| {
                     digits.iter().fold(0, |bits, &digit| bits << 1 | u32::from(set(digit)))

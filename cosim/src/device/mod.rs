@@ -7,6 +7,13 @@ pub use self::icarus::Icarus;
 pub use self::verilator::Verilator;
 use crate::Error;
 
+/// The size of what goes in and comes out in a cycle.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub stimulus_words: usize,
+    pub frame_words: usize,
+}
+
 pub trait Device {
     /// Simulates a cycle for each stimulus, and fills in its frame.
     fn run(&mut self, stimuli: &[u32], frames: &mut [u32]) -> Result<(), Error>;

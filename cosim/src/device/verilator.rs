@@ -4,10 +4,9 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::path::Path;
 
-use flow_machine::probe::Probe;
 use libloading::Library;
 
-use super::Device;
+use super::{Device, Shape};
 use crate::Error;
 
 // The functions of `flow_shim.cpp`.
@@ -20,11 +19,11 @@ pub struct Verilator {
     device: *mut c_void,
     run: Run,
     close: Close,
-    probe: Probe,
+    shape: Shape,
 }
 
 impl Verilator {
-    pub fn open(model: &Path, probe: &Probe, seed: u64) -> Result<Verilator, Error> {
+    pub fn open(model: &Path, shape: Shape, seed: u64) -> Result<Verilator, Error> {
         let failed = |error| {
             Error::Tool(format!(
                 "cannot load the RTL model: {error}; delete {} to build it anew",
@@ -39,15 +38,15 @@ impl Verilator {
             let (run, close) =
                 (*library.get(b"flow_run").map_err(failed)?, *library.get(b"flow_close").map_err(failed)?);
             let device = open((seed % c_int::MAX as u64) as c_int + 1);
-            Ok(Verilator { device, run, close, probe: probe.clone() })
+            Ok(Verilator { device, run, close, shape })
         }
     }
 
     fn simulate(&mut self, stimuli: &[u32], frames: Option<&mut [u32]>) -> Result<(), Error> {
-        let cycles = stimuli.len() / self.probe.stimulus_words;
+        let cycles = stimuli.len() / self.shape.stimulus_words;
         let frames = frames
-            .map_or(std::ptr::null_mut(), |frames| frames[..cycles * self.probe.frame_words].as_mut_ptr());
-        // SAFETY: the model was built for this probe, so both buffers hold `cycles` rows. An error's text lives
+            .map_or(std::ptr::null_mut(), |frames| frames[..cycles * self.shape.frame_words].as_mut_ptr());
+        // SAFETY: the model was built for this shape, so both buffers hold `cycles` rows. An error's text lives
         // as long as the device.
         let error = unsafe {
             (self.run)(self.device, stimuli.as_ptr(), frames, cycles)

@@ -6,7 +6,7 @@ mod program;
 use std::ops::ControlFlow;
 
 use fastrand::Rng;
-use flow_cosim::{Error, Finished, Model, Run, Tool};
+use flow_cosim::{Design, Error, Finished, Model, Run, Tool};
 use flow_machine::controller::{Opcode, Queue};
 use flow_machine::host::Fault;
 use flow_machine::{Image, Machine};
@@ -70,7 +70,8 @@ fn run_bytes(
 }
 
 fn model(machine: &Machine, tool: Tool) -> Model {
-    Model::build(machine, tool, None, || {}).unwrap_or_else(|error| panic!("{error}"))
+    Model::build(&Design::processor(machine, flow_rtlgen::processor(machine)), tool, || {})
+        .unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// Each image moves data at random, which memory must end up showing, and runs a random kernel.

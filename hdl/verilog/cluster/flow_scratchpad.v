@@ -30,7 +30,10 @@ module flow_scratchpad #(
     data_q  <= data_i;
     if (write_q) words[address] <= data_q;
     read_q <= words[address];
-    out_o  <= read_q;
+`ifndef SYNTHESIS
+    if (write_q) read_q <= 32'bx;
+`endif
+    out_o <= read_q;
   end
 endmodule
 

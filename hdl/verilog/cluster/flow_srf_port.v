@@ -23,7 +23,7 @@ module flow_srf_port #(
     input  wire [                   8*ROW_BYTES-1:0] bank_data_i
 );
   localparam OFFSET_BITS = $clog2(ROW_BYTES);
-  // A size is the mask of the address bits that lie inside_access the access.
+  // A size is the mask of the address bits that lie inside the access.
   localparam [2:0] BYTE = 3'b000, HALF = 3'b001, WORD = 3'b011, PAIR = 3'b111;
   localparam [1:0] LOAD = 2'b00, LOAD_SIGNED = 2'b01, STORE = 2'b10;
 

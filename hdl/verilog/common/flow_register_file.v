@@ -1,7 +1,7 @@
 `default_nettype none
 
 // Registers in LUT RAM: one write port, and READS ports that read without a clock.
-// A read of the register being written gives nothing to rely on.
+// A read of the register being written gives its old value.
 module flow_register_file #(
     parameter WIDTH        = 32,
     parameter ADDRESS_BITS = 4,
@@ -14,7 +14,7 @@ module flow_register_file #(
     input  wire [READS*ADDRESS_BITS-1:0] read_address_i,
     output wire [       READS*WIDTH-1:0] read_data_o
 );
-  (* ram_style = "distributed", no_rw_check *)
+  (* ram_style = "distributed" *)
   reg [WIDTH-1:0] registers[0:(1<<ADDRESS_BITS)-1];
 
   always @(posedge clk_i) if (write_i) registers[write_address_i] <= write_data_i;

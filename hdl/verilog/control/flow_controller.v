@@ -25,8 +25,10 @@ module flow_controller #(
     input  wire [8*ROW_BYTES-1:0] bank_data_i
 );
   // @generate opcodes
-  localparam [2:0] FETCH = 3'd0, DECODE = 3'd1, EXECUTE = 3'd2, READ = 3'd3, SHIFT = 3'd4, DIVIDE = 3'd5, FINISH = 3'd6;
+  localparam [2:0] FETCH = 3'd0, DECODE = 3'd1, EXECUTE = 3'd2, READ = 3'd3, TAKE = 3'd4;
+  localparam [2:0] SHIFT = 3'd5, DIVIDE = 3'd6, FINISH = 3'd7;
   localparam WORD_BITS = $clog2(ROW_BYTES / 4);
+  localparam [4:0] IN_ROW = ~(5'h1f << WORD_BITS);
 
   reg [ 2:0] state_q;
   reg [20:0] pc_q;  // its top bit selects the boot ROM
@@ -42,12 +44,14 @@ module flow_controller #(
   wire        execute = state_q == EXECUTE && !stop_i;
   wire        indirect = opcode_q == OP_FETCH || opcode_q == OP_PUT;
   wire [20:0] address = state_q != EXECUTE ? pc_q : indirect ? top_o[20:0] : immediate_q[20:0];
-  wire [ 4:0] word_in_row = address[4:0] & ~(5'h1f << WORD_BITS);
-  wire        write = execute && (opcode_q == OP_STORE || opcode_q == OP_PUT);
+  wire [ 4:0] word_in_row = address[4:0] & IN_ROW;
+  wire        store = execute && opcode_q == OP_STORE, put = execute && opcode_q == OP_PUT;
+  wire        write = store || put;
   wire [31:0] write_data = indirect ? next_q : top_o;
   wire [ 9:0] first_bit = {word_in_row_q, 5'd0};
   wire [31:0] read_data = bank_data_i[first_bit[WORD_BITS+4:0]+:32];
-  wire [ROW_BYTES+3:0] strobes = {{ROW_BYTES{1'b0}}, {4{write}}} << {word_in_row, 2'd0};
+  wire [ROW_BYTES+3:0] strobes = {{ROW_BYTES{1'b0}}, {4{store}}} << {immediate_q[4:0] & IN_ROW, 2'd0}
+                               | {{ROW_BYTES{1'b0}}, {4{put}}} << {top_o[4:0] & IN_ROW, 2'd0};
   assign bank_row_o     = address[WORD_BITS+:ROW_BITS];
   assign bank_strobes_o = strobes[ROW_BYTES-1:0];
   assign bank_data_o    = {(ROW_BYTES / 4) {write_data}};
@@ -57,14 +61,17 @@ module flow_controller #(
       .address_i(pc_q[6:0]),
       .word_o   (boot_word)
   );
-  wire [31:0] instruction = pc_q[20] ? boot_word : read_data;
-  wire unused = &{address, first_bit, strobes[ROW_BYTES+:4], instruction[7:5]};
+  reg  [31:0] boot_word_q, read_q;
+  wire [31:0] instruction = pc_q[20] ? boot_word_q : read_data;
+  wire unused = &{write, address, first_bit, strobes[ROW_BYTES+:4], instruction[7:5]};
 
-  // Issue. These instructions repeat their execute cycle until they can go on.
+  // Issue. These instructions repeat their execute cycle until they can go on. They see the queues and the scoreboard
+  // a cycle late, which is still before the next instruction could see its own effect.
+  reg [2:0] full_q;
+  reg slot_busy_q, mask_busy_q;
   wire       to_queue = opcode_q == OP_ISSUE || opcode_q == OP_SEND;
   wire [2:0] queue = 3'd1 << immediate_q[1:0];
-  wire blocked = to_queue && (queue_full_i & queue) != 0 || opcode_q == OP_ISSUE && busy_slots_i[top_o[3:0]]
-              || opcode_q == OP_WAIT && (busy_slots_i & top_o[15:0]) != 0;
+  wire blocked = to_queue && (full_q & queue) != 0 || opcode_q == OP_ISSUE && slot_busy_q || opcode_q == OP_WAIT && mask_busy_q;
   wire retire = execute && !blocked;
   assign issue_o      = retire && opcode_q == OP_ISSUE;
   assign queue_push_o = retire && to_queue ? queue : 3'd0;
@@ -116,11 +123,18 @@ module flow_controller #(
   always @(posedge clk_i) begin
     next_q        <= below;
     word_in_row_q <= word_in_row;
+    boot_word_q   <= boot_word;
+    read_q        <= read_data;
+    full_q        <= queue_full_i;
+    slot_busy_q   <= busy_slots_i[top_o[3:0]];
+    mask_busy_q   <= (busy_slots_i & top_o[15:0]) != 0;
     low_product_q <= next_q[15:0] * top_o[15:0];
     cross0_q      <= next_q[31:16] * top_o[15:0];
     cross1_q      <= next_q[15:0] * top_o[31:16];
     case (state_q)
       FETCH: state_q <= DECODE;
+      // This fetches too, while it takes the word that was read.
+      TAKE: {top_o, state_q} <= {read_q, DECODE};
       DECODE: begin
         {immediate_q, opcode_q} <= {instruction[31:8], instruction[4:0]};
         pc_q    <= pc_q + 1'b1;
@@ -135,19 +149,13 @@ module flow_controller #(
           below_q <= below_q + {{3{shrinks}}, shrinks || grows};
           if (opcode_q == OP_JUMP || opcode_q == OP_CALL || opcode_q == OP_JUMPZ && top_o == 0) pc_q <= immediate_q[20:0];
           if (opcode_q == OP_RETURN) pc_q <= top_o[20:0];
-          case (opcode_q)
-            OP_LOAD, OP_FETCH:      state_q <= READ;
-            OP_SHL, OP_SHR, OP_SRA: state_q <= SHIFT;
-            OP_DIVU, OP_REMU:       state_q <= DIVIDE;
-            OP_MUL:                 state_q <= FINISH;
-            default:                state_q <= FETCH;
-          endcase
+          // Synthesis would make a ROM of a `case`, and move it onto the slow path from the bank.
+          state_q <= opcode_q == OP_LOAD || opcode_q == OP_FETCH ? READ
+                   : opcode_q == OP_SHL || opcode_q == OP_SHR || opcode_q == OP_SRA ? SHIFT
+                   : opcode_q == OP_DIVU || opcode_q == OP_REMU ? DIVIDE : opcode_q == OP_MUL ? FINISH : FETCH;
         end
       end
-      READ: begin
-        top_o   <= read_data;
-        state_q <= FETCH;
-      end
+      READ: state_q <= TAKE;
       SHIFT: begin
         work_q  <= opcode_q == OP_SHL ? work_q << 1 : {opcode_q == OP_SRA && work_q[31], work_q[31:1]};
         steps_q <= steps_q - 1'b1;

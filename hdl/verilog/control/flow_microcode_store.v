@@ -27,6 +27,9 @@ module flow_microcode_store #(
       always @(posedge clk_i) begin
         if (write_i[first/COLUMN_BITS]) rows[write_address_i] <= write_data_i[BITS-1:0];
         read_q <= rows[address_i];
+`ifndef SYNTHESIS
+        if (write_i[first/COLUMN_BITS] && write_address_i == address_i) read_q <= {BITS{1'bx}};
+`endif
         instruction_o[first+:BITS] <= read_q;
       end
     end

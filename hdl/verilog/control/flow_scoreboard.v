@@ -26,8 +26,8 @@ module flow_scoreboard (
   genvar number;
   generate
     for (number = 0; number < 16; number = number + 1) begin : slot
-      reg [15:0] waits_q;
-      always @(posedge clk_i) waits_q <= (issued[number] ? mask_i : waits_q) & busy_o;
+      reg [15:0] waits_q;  // follows the mask for as long as the slot is free
+      always @(posedge clk_i) waits_q <= (busy_o[number] ? waits_q : mask_i) & busy_o;
       assign ready_o[number] = waits_q == 0;
     end
   endgenerate

@@ -2,7 +2,7 @@
 
 // One bank of the SRF, or the controller's memory: block RAM with a port for its owner and one for transfers.
 // A row shows one cycle after its address for the owner, and two for transfers. Reading a row that is being
-// written gives nothing to rely on.
+// written gives nothing to rely on, and in simulation X.
 module flow_bank #(
     parameter ROW_BYTES = 16,
     parameter ROW_BITS  = 10
@@ -29,6 +29,9 @@ module flow_bank #(
     for (owner_byte = 0; owner_byte < ROW_BYTES; owner_byte = owner_byte + 1)
       if (owner_strobes_i[owner_byte]) rows[owner_row_i][8*owner_byte+:8] <= owner_data_i[8*owner_byte+:8];
     owner_data_o <= rows[owner_row_i];
+`ifndef SYNTHESIS
+    if (owner_strobes_i != 0 || load_i && load_row_i == owner_row_i) owner_data_o <= {8 * ROW_BYTES{1'bx}};
+`endif
   end
 
   wire [ROW_BITS-1:0] transfer_row = load_i ? load_row_i : store_row_i;
@@ -39,7 +42,10 @@ module flow_bank #(
     if (load_i)
       for (load_byte = 0; load_byte < ROW_BYTES; load_byte = load_byte + 1)
         if (load_strobes_i[load_byte]) rows[transfer_row][8*load_byte+:8] <= load_data_i[8*load_byte+:8];
-    read_q       <= rows[transfer_row];
+    read_q <= rows[transfer_row];
+`ifndef SYNTHESIS
+    if (load_i || owner_strobes_i != 0 && owner_row_i == transfer_row) read_q <= {8 * ROW_BYTES{1'bx}};
+`endif
     stored_q     <= store_i;
     store_data_o <= stored_q ? read_q : {8 * ROW_BYTES{1'b0}};
   end

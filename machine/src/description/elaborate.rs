@@ -1,12 +1,11 @@
 //! Checks a machine file's sizes and spells out its units and register files.
 
-use std::ops::RangeInclusive;
-
 use index_vec::IndexVec;
 use itertools::Itertools;
 
 use super::file::{MachineFile, UnitEntry};
-use super::{Invalid, invalid, unknown, wiring};
+use super::wiring;
+use crate::catalogue::{Invalid, invalid, power_of_two, unknown, within};
 use crate::*;
 
 const MAX_UNITS: usize = 24;
@@ -175,23 +174,5 @@ fn check_unit_mix(machine: &Machine) -> Result<(), Invalid> {
     match [Op::Mov, Op::Ld, Op::St].into_iter().find(|&op| !machine.has(op)) {
         Some(op) => invalid("units", format!("no unit has `{op}`, which every kernel needs")),
         None => Ok(()),
-    }
-}
-
-fn within(key: &str, value: Option<u32>, range: RangeInclusive<u32>) -> Result<u32, Invalid> {
-    match value {
-        None => invalid(key, "it is missing; give it, or start from a preset with `base = \"default\"`"),
-        Some(value) if range.contains(&value) => Ok(value),
-        Some(_) if range.start() == range.end() => invalid(key, format!("can only be {}", range.start())),
-        Some(value) => invalid(key, format!("{value} is not from {} to {}", range.start(), range.end())),
-    }
-}
-
-fn power_of_two(key: &str, value: Option<u32>, range: RangeInclusive<u32>) -> Result<u32, Invalid> {
-    match within(key, value, range)? {
-        value if value.is_power_of_two() => Ok(value),
-        value => {
-            invalid(key, format!("{value} is not a power of two; the next is {}", value.next_power_of_two()))
-        }
     }
 }

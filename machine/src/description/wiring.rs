@@ -4,7 +4,7 @@ use index_vec::IndexVec;
 use itertools::Itertools;
 
 use super::file::MachineFile;
-use super::{Invalid, invalid, unknown};
+use crate::catalogue::{Invalid, invalid, unknown};
 use crate::*;
 
 const MAX_BUSES: usize = 64;

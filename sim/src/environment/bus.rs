@@ -192,6 +192,10 @@ impl<const B: usize> Bus<B> {
         }
     }
 
+    pub fn is_idle(&self) -> bool {
+        self.reads.is_empty() && self.writes.is_empty() && self.answers.is_empty()
+    }
+
     fn burst(&self, request: &Request) -> Burst {
         Burst {
             place: self.memory.find(request.address, request.beats as usize * B),

@@ -57,6 +57,11 @@ impl Memory {
         Some(bytes)
     }
 
+    /// For each region, the bytes up to the end of the last line that has had contents.
+    pub fn used(&self) -> impl Iterator<Item = usize> {
+        self.regions.iter().map(|region| region.bytes.len())
+    }
+
     pub(super) fn find(&self, address: u32, length: usize) -> Option<Place> {
         self.regions.iter().enumerate().find_map(|(index, region)| {
             let offset = address.checked_sub(region.address)? as usize;
@@ -75,7 +80,7 @@ impl Memory {
     pub(super) fn write_beat<const B: usize>(&mut self, place: Place, strobes: u64, data: &[u8; B]) {
         let bytes = &mut self.regions[place.region].bytes;
         if bytes.len() < place.offset + B {
-            bytes.resize((place.offset + B).next_multiple_of(4096), UNWRITTEN);
+            bytes.resize((place.offset + B).next_multiple_of(LINE), UNWRITTEN);
         }
         let words = bytes[place.offset..][..B].as_chunks_mut().0.iter_mut().zip(data.as_chunks().0);
         for (index, (word, new)) in words.enumerate() {

@@ -60,7 +60,7 @@ fn faults_name_their_place_and_numbers() {
 fn running_out_of_room_states_the_size_that_is_enough() {
     let subject = subject("let t: [i32]; add(x, x, t); let u: [i32]; u = t; y = u;");
     let run = |arena, output| {
-        let room = Room { arena: Some(arena), each_output: Some(output) };
+        let room = Room { arena: Some(arena), outputs: &[output], memory: None };
         subject.run(&[&int(0), &noise(400)], room).map(drop).map_err(|fault| fault.cause)
     };
     assert_eq!(run(895, 400), Err("the program's streams need an arena of 896 bytes, and it has 895".into()));
@@ -89,7 +89,7 @@ fn loops_do_not_leak() {
     );
     let inputs = [&int(120)[..], &noise(400)];
     let expected = flow_eval::run(&subject.compiled.program, &inputs, u64::MAX).unwrap();
-    assert_eq!(subject.run(&inputs, Room { arena: Some(5 * 448), each_output: None }), Ok(expected));
+    assert_eq!(subject.run(&inputs, Room { arena: Some(5 * 448), ..Room::default() }), Ok(expected));
 }
 
 fn refusal(source: &str) -> String {
@@ -134,6 +134,6 @@ fn an_image_describes_itself_and_inputs_are_checked() {
     assert!(matches!(error(&[&int(1)]), JobError::Inputs { expected: 2, given: 1, .. }));
     assert!(matches!(error(&[&[1], &[]]), JobError::Value { size: 4, bytes: 1, .. }));
     assert!(matches!(error(&[&int(1), &[0; 6]]), JobError::Records { size: 4, bytes: 6, .. }));
-    let room = Room { arena: Some(u32::MAX), each_output: None };
+    let room = Room { arena: Some(u32::MAX), ..Room::default() };
     assert!(matches!(manifest.job(bytes, &[&int(1), &[]], room), Err(JobError::TooLarge { .. })));
 }

@@ -58,8 +58,8 @@ impl Subject {
             simulator.run(MAX_CYCLES).unwrap_or_else(|error| panic!("{}: {error}", self.case(inputs)));
         let outcome =
             outcome.unwrap_or_else(|| panic!("{} hangs:\n{}", self.case(inputs), simulator.waits()));
-        let read = |address, length| simulator.memory().read(address, length).unwrap();
-        (manifest.results(&job, outcome.fault, read), outcome)
+        let read = |address, length| simulator.memory().read(address, length).ok_or(());
+        (manifest.results(&job, outcome.fault, read).unwrap(), outcome)
     }
 
     fn case(&self, inputs: &[&[u8]]) -> String {

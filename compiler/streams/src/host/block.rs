@@ -5,25 +5,7 @@
 //! the plain values back.
 
 use flow_lang::{Interface, Mode, Parameter};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum HeaderWord {
-    /// The two numbers that go with a fault.
-    FirstDetail,
-    SecondDetail,
-    /// The arena holds the program's own streams. It starts on a multiple of 64.
-    ArenaAddress,
-    ArenaBytes,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StreamWord {
-    Address,
-    /// In records. The host gives 0 for an `out` stream.
-    Length,
-    /// The records for which there is room at the address.
-    Capacity,
-}
+use flow_machine::host::{HeaderWord, StreamWord};
 
 /// Where the parameters lie in a job block. Offsets and sizes count words.
 #[derive(Clone, Debug, PartialEq, Eq)]

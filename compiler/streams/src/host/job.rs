@@ -7,8 +7,10 @@ use flow_machine::host::Fault;
 
 use super::{BlockLayout, HeaderWord, Manifest, StreamWord};
 
-/// Regions start on pages, with an unused one before each, so that a stray access is a bus error.
+/// In the whole address space, regions start on pages, with an unused one before each, so that a stray access is a
+/// bus error. In a smaller memory they start on lines, with nothing between.
 const PAGE: u64 = 4096;
+pub const LINE: u64 = 64;
 const ADDRESS_SPACE: u64 = 1 << 32;
 /// The controller's sums of sizes stay clear of overflow below this.
 const MAX_REGION: u64 = (1 << 31) - PAGE;
@@ -23,7 +25,8 @@ pub struct Region {
     pub capacity: u32,
 }
 
-/// Memory before a run, and the values of the two address registers.
+/// Memory before a run, and the values of the two address registers. The regions are the image, the job block,
+/// the `in` streams, the `out` streams and the arena.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Job {
     pub regions: Vec<Region>,
@@ -31,11 +34,14 @@ pub struct Job {
     pub job_address: u32,
 }
 
-/// The bytes given to what the program writes. `None` is an even share of the address space.
+/// The bytes that a job has. What is not given gets an even share of what is left.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Room {
+pub struct Room<'a> {
+    /// From address 0; `None` is the whole address space.
+    pub memory: Option<u32>,
     pub arena: Option<u32>,
-    pub each_output: Option<u32>,
+    /// For the `out` streams, in order.
+    pub outputs: &'a [u32],
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -69,26 +75,34 @@ impl fmt::Display for RunFault {
     }
 }
 
-#[derive(Default)]
 struct AddressSpace {
     regions: Vec<Region>,
     end: u64,
+    limit: u64,
+    grain: u64,
+    gap: u64,
 }
 
 impl AddressSpace {
+    fn new(memory: Option<u32>) -> AddressSpace {
+        let (limit, grain, gap) =
+            memory.map_or((ADDRESS_SPACE - PAGE, PAGE, PAGE), |bytes| (bytes.into(), LINE, 0));
+        AddressSpace { regions: Vec::new(), end: 0, limit, grain, gap }
+    }
+
     /// The capacity that each of `count` more regions can have.
     fn share(&self, count: u64) -> u64 {
-        let each = (ADDRESS_SPACE - PAGE - self.end) / count / PAGE * PAGE;
-        each.saturating_sub(PAGE).min(MAX_REGION)
+        let each = self.limit.saturating_sub(self.end) / count / self.grain * self.grain;
+        each.saturating_sub(self.gap).min(MAX_REGION)
     }
 
     fn add(&mut self, name: &str, bytes: &[u8], capacity: u64) -> Result<u32, JobError> {
         let room = self.share(1);
-        if capacity > room || room == 0 {
+        if capacity > room || self.end + self.gap > self.limit {
             return Err(JobError::TooLarge { name: name.to_owned(), bytes: capacity, room });
         }
-        let address = (self.end + PAGE) as u32;
-        self.end += PAGE + capacity.next_multiple_of(PAGE);
+        let address = (self.end + self.gap) as u32;
+        self.end += self.gap + capacity.next_multiple_of(self.grain);
         self.regions.push(Region {
             name: name.to_owned(),
             address,
@@ -136,7 +150,7 @@ impl Manifest {
             return Err(JobError::Inputs { program, expected: ins.len(), given: inputs.len() });
         }
         let mut block = vec![0; 4 * layout.words as usize];
-        let mut space = AddressSpace::default();
+        let mut space = AddressSpace::new(room.memory);
         let image_address = space.add_filled("image", image)?;
         let (block_region, job_address) = (space.regions.len(), space.add_filled("job", &block)?);
         for ((parameter, offset), bytes) in ins.into_iter().zip(inputs) {
@@ -150,12 +164,12 @@ impl Manifest {
         }
         let streams: Vec<_> = outs.into_iter().filter(|(parameter, _)| parameter.stream).collect();
         let share = space.share(streams.len() as u64 + 1);
-        for (parameter, offset) in streams {
-            let bytes = room.each_output.map_or(share, u64::from);
+        for (index, (parameter, offset)) in streams.into_iter().enumerate() {
+            let bytes = room.outputs.get(index).map_or(share, |&bytes| bytes.into());
             let capacity = bytes.checked_div(parameter.ty.size() as u64).unwrap_or(0) as u32;
             put_words(&mut block, offset, &[space.add(&parameter.name, &[], bytes)?, 0, capacity]);
         }
-        let bytes = room.arena.map_or(share, u64::from);
+        let bytes = room.arena.map_or(space.share(1), u64::from);
         put_words(
             &mut block,
             HeaderWord::ArenaAddress as u32,
@@ -167,37 +181,38 @@ impl Manifest {
 
     /// The bytes of each `out` parameter, in order, given the fault register and `read(address, length)`,
     /// which gives that many bytes of memory as the run left it.
-    pub fn results(
+    pub fn results<E>(
         &self,
         job: &Job,
         fault: u32,
-        mut read: impl FnMut(u32, usize) -> Vec<u8>,
-    ) -> Result<Vec<Vec<u8>>, RunFault> {
+        mut read: impl FnMut(u32, usize) -> Result<Vec<u8>, E>,
+    ) -> Result<Result<Vec<Vec<u8>>, RunFault>, E> {
         let layout = BlockLayout::of(&self.interface);
-        let block = read(job.job_address, 4 * layout.result_words as usize);
+        let block = read(job.job_address, 4 * layout.result_words as usize)?;
         if fault != 0 {
-            return Err(self.explain(fault, &block));
+            return Ok(Err(self.explain(fault, &block)));
         }
         let parameters = self.interface.parameters.iter().zip(layout.offsets);
-        let outputs =
-            parameters.filter(|(parameter, _)| parameter.mode == Mode::Out).map(|(parameter, offset)| {
-                if !parameter.stream {
-                    return Ok(block[4 * offset as usize..][..parameter.ty.size()].to_vec());
-                }
-                let address = word(&block, offset + StreamWord::Address as u32);
-                let bytes = word(&block, offset + StreamWord::Length as u32) as usize * parameter.ty.size();
-                if job
-                    .regions
-                    .iter()
-                    .any(|region| region.address == address && bytes <= region.capacity as usize)
-                {
-                    return Ok(read(address, bytes));
-                }
+        let mut results = Vec::new();
+        for (parameter, offset) in parameters.filter(|(parameter, _)| parameter.mode == Mode::Out) {
+            if !parameter.stream {
+                results.push(block[4 * offset as usize..][..parameter.ty.size()].to_vec());
+                continue;
+            }
+            let address = word(&block, offset + StreamWord::Address as u32);
+            let bytes = word(&block, offset + StreamWord::Length as u32) as usize * parameter.ty.size();
+            if !job
+                .regions
+                .iter()
+                .any(|region| region.address == address && bytes <= region.capacity as usize)
+            {
                 let cause =
                     format!("the job block puts `{}` outside the room that it was given", parameter.name);
-                Err(RunFault { code: 0, cause, location: None })
-            });
-        outputs.collect()
+                return Ok(Err(RunFault { code: 0, cause, location: None }));
+            }
+            results.push(read(address, bytes)?);
+        }
+        Ok(Ok(results))
     }
 
     fn explain(&self, code: u32, block: &[u8]) -> RunFault {

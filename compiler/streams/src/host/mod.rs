@@ -7,10 +7,11 @@ mod job;
 
 use flow_lang::Interface;
 use flow_machine::Image;
+pub use flow_machine::host::{HeaderWord, StreamWord};
 use serde::{Deserialize, Serialize};
 
-pub use self::block::{BlockLayout, HeaderWord, StreamWord};
-pub use self::job::{Job, JobError, Region, Room, RunFault};
+pub use self::block::BlockLayout;
+pub use self::job::{Job, JobError, LINE, Region, Room, RunFault};
 
 /// All that a host needs to run an image, with no source at hand.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
