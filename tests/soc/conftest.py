@@ -1,0 +1,24 @@
+"""Other people's tools against what `flow rtl` and `flow build` write."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).resolve().parents[2]
+FLOW = os.environ.get("FLOW", PROJECT / "target/debug/flow")
+
+
+@pytest.fixture
+def written(tmp_path):
+    """Fills the test's folder with a machine's Verilog (`rtl`), a program's image (`build`) and x265's 8x8 pair."""
+
+    def write(machine, *programs):
+        builds = [["build", PROJECT / program, "-o", "build"] for program in programs]
+        for command in [["rtl", "-o", "rtl"], *builds]:
+            subprocess.run([FLOW, *command, "--machine", machine], cwd=tmp_path, check=True)
+        (tmp_path / "golden").symlink_to(PROJECT / "scripts/golden")
+        return [tmp_path / "rtl" / path for path in (tmp_path / "rtl/files.f").read_text().split()]
+
+    return write
