@@ -14,7 +14,7 @@ use flow_rtlgen::board::{Board, Overrides};
 
 /// It overwrites its input, so a second start on the same memory would give other results.
 const SOURCE: &str = "
-    kernel churn(in x: u32, out y: u32) { y = x; for i in 0..300 { y = y * 5 + 1; } }
+    kernel churn(in x: u32, out y: u32) { y = x; for i in 0..900 { y = y * 5 + 1; } }
     program main(in x: [u32], out y: [u32]) { churn(x, x); y = x; }";
 
 /// What befalls the board as the host sends a frame, given the frame's number and its bytes.
@@ -89,7 +89,7 @@ impl Bench {
         let bytes = |each: fn(u32) -> u32| (0..40).map(each).flat_map(u32::to_le_bytes).collect::<Vec<_>>();
         let program = Program { machine: &self.machine, compiled: &self.compiled };
         let finished = program.run(&mut self.connection, &[&bytes(|x| x)], |_| {})?;
-        assert_eq!(finished.results, [bytes(|x| (0..300).fold(x, |y, _| y.wrapping_mul(5).wrapping_add(1)))]);
+        assert_eq!(finished.results, [bytes(|x| (0..900).fold(x, |y, _| y.wrapping_mul(5).wrapping_add(1)))]);
         Ok(())
     }
 }
@@ -114,7 +114,7 @@ fn a_reset_at_any_point_makes_the_job_start_again() {
     bench.run(|_, _, _| {}).unwrap();
     bench.run(|_, _, _| {}).unwrap();
     let frames = bench.line.0.borrow().frames;
-    assert!(frames > 15, "the kernel should last for several looks at the status");
+    assert!(frames > 15, "the kernel should last for several looks at the status: {frames} frames");
     for (count, at) in (1..).zip((0..frames - 4).step_by(3)) {
         let cycles = if at % 2 == 0 { 100 } else { 3000 };
         bench

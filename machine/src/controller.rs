@@ -2,7 +2,7 @@
 //!
 //! Code and data share one memory, addressed in words. An instruction is a word: the opcode in its low byte, a
 //! signed 24-bit immediate above. Most take 3 cycles; `load`, `fetch` and `mul` 4; shifts 4 plus their count;
-//! divisions 36.
+//! divisions 36; `relay` 4 plus 2 for each word.
 //!
 //! `issue` claims a scoreboard slot, waiting until that slot's last operation has finished, and records the slots
 //! whose *present* operations must finish before the new one starts. Its words follow by `send`. Each [`Queue`]
@@ -22,6 +22,8 @@ pub const QUEUE_WORDS: usize = 32;
 pub const BOOT_ADDRESS: u32 = 1 << 20;
 /// The width of a transfer's counts.
 pub const COUNT_BITS: u32 = 24;
+/// Ends the words of a `relay`.
+pub const RELAY_END: u32 = u32::MAX;
 
 macro_rules! opcodes {
     ($($opcode:ident $name:literal $has_immediate:literal $meaning:literal;)*) => {
@@ -79,6 +81,7 @@ opcodes! {
     Issue "issue" true "word -- : begins an operation on the immediate's queue; the word is its slot plus 256 times the mask of slots that it waits for";
     Send "send" true "word -- : appends it to the immediate's queue";
     Wait "wait" false "mask -- : waits until those slots are free";
+    Relay "relay" true "word -- : sends it, then the words behind this instruction up to one that is all ones, and goes on from there";
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,6 +98,11 @@ impl Opcode {
     pub const fn bare(self) -> Instruction {
         self.with(0)
     }
+
+    /// Whether its immediate is a [`Queue`].
+    pub const fn names_a_queue(self) -> bool {
+        matches!(self, Opcode::Issue | Opcode::Send | Opcode::Relay)
+    }
 }
 
 impl Instruction {
@@ -109,7 +117,7 @@ impl Instruction {
     pub fn decode(word: u32) -> Option<Instruction> {
         let instruction = Opcode::ALL.get(word as usize & 0xff)?.with(word as i32 >> 8);
         let allowed = match instruction.opcode {
-            Opcode::Issue | Opcode::Send => 0..Queue::ALL.len() as i32,
+            opcode if opcode.names_a_queue() => 0..Queue::ALL.len() as i32,
             Opcode::Host => 0..2,
             opcode if opcode.has_immediate() => Instruction::IMMEDIATES,
             _ => 0..1,
@@ -182,7 +190,7 @@ pub struct Transfer<T = u32> {
     pub records: T,
     /// In bytes. The microcode store is written in whole rows only, and never read.
     pub bank_address: T,
-    /// From [`banks`] or [`BROADCAST`].
+    /// From [`banks`] or [`BROADCAST`], and perhaps [`INDEXED`].
     pub banks: T,
 }
 
@@ -195,6 +203,9 @@ pub const fn banks(first: u32, count: u32) -> u32 {
 
 /// A load that writes one bank's worth of records to every lane.
 pub const BROADCAST: u32 = banks(0, 1) | 1 << 16;
+
+/// Each record but the first takes its address from the queue, in place of the record and row strides.
+pub const INDEXED: u32 = 1 << 17;
 
 impl<T: From<u32> + Clone> Transfer<T> {
     /// Deals memory from `address` on to the banks, `bytes` to each.

@@ -94,7 +94,7 @@ fn what_the_machine_cannot_do_is_refused() {
 fn controller_words_decode_only_as_they_encode() {
     for &opcode in Opcode::ALL {
         assert_eq!(controller::Instruction::decode(opcode.bare().encode()), Some(opcode.bare()));
-        let wide = opcode.has_immediate() && !matches!(opcode, Opcode::Host | Opcode::Issue | Opcode::Send);
+        let wide = opcode.has_immediate() && opcode != Opcode::Host && !opcode.names_a_queue();
         for instruction in [3, -1, (1 << 23) - 1, -(1 << 23)].map(|immediate| opcode.with(immediate)) {
             assert_eq!(controller::Instruction::decode(instruction.encode()), wide.then_some(instruction));
         }

@@ -13,7 +13,13 @@ REGISTER_BYTES = 0x100
 
 # Each channel's signals that go with it, besides `valid`.
 BURST = ["id", "addr", "len", "size", "burst", "cache", "prot"]
-MEMORY = {"aw": BURST, "w": ["data", "strb", "last"], "b": ["id", "resp"], "ar": BURST, "r": ["id", "data", "resp", "last"]}
+MEMORY = {
+    "aw": BURST,
+    "w": ["data", "strb", "last"],
+    "b": ["id", "resp"],
+    "ar": BURST,
+    "r": ["id", "data", "resp", "last"],
+}
 REGISTERS = {"aw": ["addr"], "w": ["data", "strb"], "b": ["resp"], "ar": ["addr"], "r": ["data", "resp"]}
 
 

@@ -22,6 +22,7 @@ pub fn fill(text: &str, machine: &Machine, control: &ControlWord) -> String {
 fn table(name: &str, machine: &Machine, control: &ControlWord) -> String {
     match name {
         "machine" => sizes(machine, control),
+        "bus" => format!("parameter BUS_BYTES    = {},", machine.bus_bytes),
         "alu operations" => operations(UnitKind::Alu),
         "multiplier operations" => operations(UnitKind::Multiplier),
         "srf operations" => operations(UnitKind::Srf),

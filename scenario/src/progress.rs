@@ -9,7 +9,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 /// A step that ends sooner shows nothing.
 const QUIET: Duration = Duration::from_millis(700);
 const BETWEEN_TICKS: Duration = Duration::from_millis(100);
-const BETWEEN_LINES: Duration = Duration::from_secs(10);
+/// The pause between lines doubles from the first of these to the second.
+const BETWEEN_LINES: [Duration; 2] = [Duration::from_secs(10), Duration::from_secs(120)];
 
 /// Does `work`, and says what `doing` returns while it lasts.
 pub fn showing<T>(doing: impl Fn() -> String + Send, work: impl FnOnce() -> T) -> T {
@@ -24,7 +25,7 @@ pub fn showing<T>(doing: impl Fn() -> String + Send, work: impl FnOnce() -> T) -
                 pause = BETWEEN_TICKS;
             } else {
                 _ = writeln!(stderr(), "{} ...", doing());
-                pause = BETWEEN_LINES;
+                pause = (2 * pause).clamp(BETWEEN_LINES[0], BETWEEN_LINES[1]);
             }
         }
         spinner.finish_and_clear();

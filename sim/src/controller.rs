@@ -1,7 +1,7 @@
 //! The stream controller.
 
 use flow_machine::Machine;
-use flow_machine::controller::{self, BOOT_ADDRESS, Instruction, Opcode, STACK_WORDS};
+use flow_machine::controller::{self, BOOT_ADDRESS, Instruction, Opcode, RELAY_END, STACK_WORDS};
 use flow_machine::probe::{Bit, Word};
 
 use crate::banks::Banks;
@@ -36,6 +36,10 @@ pub struct Controller {
     /// The cycles before the next execute cycle, the last of which decodes.
     pause: u32,
     blocked: Option<Instruction>,
+    /// A `relay` under way.
+    relay: Option<Instruction>,
+    /// Whether it has sent the word that it found on the stack.
+    relayed: bool,
 }
 
 impl Controller {
@@ -46,6 +50,8 @@ impl Controller {
             stack: Vec::new(),
             pause: 2,
             blocked: None,
+            relay: None,
+            relayed: false,
         }
     }
 
@@ -58,7 +64,7 @@ impl Controller {
     ) -> Result<Action, Illegal> {
         if self.pause > 0 {
             self.pause -= 1;
-            self.pc += u32::from(self.pause == 0);
+            self.pc += u32::from(self.pause == 0 && self.relay.is_none());
             return Ok(Action::None);
         }
         if around.stop || self.blocked.is_some_and(|instruction| self.must_wait(instruction, around)) {
@@ -75,7 +81,7 @@ impl Controller {
         let full = || around.full_queues[instruction.immediate as usize];
         match instruction.opcode {
             Opcode::Issue => full() || around.busy_slots & Slot::of(top).bit() != 0,
-            Opcode::Send => full(),
+            Opcode::Send | Opcode::Relay => full(),
             Opcode::Wait => around.busy_slots & top as u16 != 0,
             _ => false,
         }
@@ -87,7 +93,18 @@ impl Controller {
         banks: &mut Banks,
         frame: Option<Frame>,
     ) -> Result<Action, Illegal> {
-        let instruction = self.fetch(banks)?;
+        let instruction = match self.relay {
+            None => self.fetch(banks)?,
+            Some(_) if self.stack.last() == Some(&RELAY_END) && self.relayed => {
+                self.relay = None;
+                Opcode::Drop.bare()
+            }
+            Some(relay) => relay,
+        };
+        if instruction.opcode == Opcode::Relay && self.relay.replace(instruction).is_none() {
+            self.relayed = false;
+            return Ok(Action::None);
+        }
         self.blocked = self.must_wait(instruction, around).then_some(instruction);
         if self.blocked.is_some() {
             return Ok(Action::None);
@@ -133,6 +150,12 @@ impl Controller {
                     word: self.pop()?,
                     issue: opcode == Opcode::Issue,
                 });
+            }
+            Opcode::Relay => {
+                let word = self.pop()?;
+                self.push(read(banks, self.pc)?)?;
+                (self.pc, self.pause, self.relayed) = (self.pc + 1, 1, true);
+                return Ok(Action::Send { queue: immediate as usize, word, issue: false });
             }
             _ => {
                 let (b, a) = (self.pop()?, self.pop()?);
@@ -185,7 +208,10 @@ impl Controller {
                 controller::Queue::ALL[send.immediate as usize].name()
             ),
         };
-        format!("the controller, at {}, {doing}", self.pc - u32::from(self.pause == 0))
+        match self.pc - u32::from(self.pause == 0) {
+            BOOT_ADDRESS.. => format!("the controller, while it fetches the image, {doing}"),
+            address => format!("the controller, at {address}, {doing}"),
+        }
     }
 }
 

@@ -11,9 +11,7 @@ BLOCK_BYTES = 128
 
 
 def defines(path):
-    return {
-        name: int(value, 0) for name, value in re.findall(r"#define FLOW_(\w+) +(\w+)u", Path(path).read_text())
-    }
+    return {name: int(value, 0) for name, value in re.findall(r"#define FLOW_(\w+) +(\w+)u", Path(path).read_text())}
 
 
 FLOW = defines("rtl/driver/flow_registers.h")

@@ -22,7 +22,12 @@ async def transforms(dut):
 
     program, (residual, coeffs) = Program("hevc_dct"), golden(BLOCKS)
     job = program.job(residual=(SOURCE, BLOCKS, BLOCKS), coeffs=(TARGET, 0, BLOCKS))
-    for address, data in {IMAGE: program.image, JOB: job, SOURCE: residual, TARGET - 2: b"?" * (len(coeffs) + 4)}.items():
+    for address, data in {
+        IMAGE: program.image,
+        JOB: job,
+        SOURCE: residual,
+        TARGET - 2: b"?" * (len(coeffs) + 4),
+    }.items():
         await bus.write(address, data)
     assert await execute(bus, REGISTERS, IMAGE, JOB) == 0
     assert (await bus.read(TARGET - 2, len(coeffs) + 4)).data == b"??" + coeffs + b"??"

@@ -2,7 +2,8 @@
 
 use fastrand::Rng;
 use flow_machine::controller::{
-    BROADCAST, Instruction, Opcode, Queue, SLOTS, Transfer, banks, issue_word, kernel_call,
+    BROADCAST, INDEXED, Instruction, Opcode, Queue, RELAY_END, SLOTS, Transfer, banks, issue_word,
+    kernel_call,
 };
 use flow_machine::image::{Contents, HEADER_WORDS, Header, Section};
 use flow_machine::microcode::{self, Layout};
@@ -18,6 +19,8 @@ const HALF: u32 = DATA_BYTES / 2;
 pub struct Program<'a> {
     machine: &'a Machine,
     code: Vec<Instruction>,
+    /// Words that take the place of instructions.
+    data: Vec<(usize, u32)>,
     sections: Vec<Section>,
     issued: u32,
     memory: Vec<u8>,
@@ -27,7 +30,15 @@ pub struct Program<'a> {
 impl<'a> Program<'a> {
     pub fn new(machine: &'a Machine, memory: Vec<u8>) -> Self {
         let banks = vec![vec![0; machine.bank_bytes as usize]; machine.lanes as usize];
-        Program { machine, code: Vec::new(), sections: Vec::new(), issued: 0, memory, banks }
+        Program {
+            machine,
+            code: Vec::new(),
+            data: Vec::new(),
+            sections: Vec::new(),
+            issued: 0,
+            memory,
+            banks,
+        }
     }
 
     pub fn finish(mut self) -> (Image, Vec<u8>) {
@@ -37,7 +48,10 @@ impl<'a> Program<'a> {
             Opcode::Push.with(0),
             Opcode::Halt.bare(),
         ]);
-        let controller = self.code.iter().map(|instruction| instruction.encode()).collect();
+        let mut controller: Vec<_> = self.code.iter().map(|instruction| instruction.encode()).collect();
+        for (index, word) in self.data {
+            controller[index] = word;
+        }
         (Image { controller, sections: self.sections, manifest: String::new() }, self.memory)
     }
 
@@ -62,15 +76,18 @@ impl<'a> Program<'a> {
     fn transfer(&mut self, queue: Queue, waits_for: u32, transfer: Transfer) -> u32 {
         let (mut record_address, mut row_left) =
             (transfer.address - DATA_ADDRESS, transfer.first_row_records);
-        for bank in 0..transfer.banks & 0xff {
+        let (indexed, plain) = (transfer.banks & INDEXED != 0, transfer.banks & !INDEXED);
+        let mut addresses = Vec::new();
+        for bank in 0..plain & 0xff {
             let mut offset = transfer.bank_address as usize;
             for _ in 0..transfer.records {
+                addresses.push(DATA_ADDRESS + record_address);
                 for segment in 0..transfer.segments {
                     let bytes = transfer.segment_bytes as usize;
                     let memory = &mut self.memory
                         [(record_address + segment * transfer.segment_stride) as usize..][..bytes];
                     for (lane, contents) in (0..).zip(&mut self.banks) {
-                        if transfer.banks == BROADCAST || lane == (transfer.banks >> 8) + bank {
+                        if plain == BROADCAST || lane == (plain >> 8) + bank {
                             match queue {
                                 Queue::Load => contents[offset..][..bytes].copy_from_slice(memory),
                                 _ => memory.copy_from_slice(&contents[offset..][..bytes]),
@@ -84,7 +101,17 @@ impl<'a> Program<'a> {
                 row_left = if row_left == 0 { transfer.row_records } else { row_left };
             }
         }
-        self.issue(queue, waits_for, transfer.into_words().map(Instruction::constant))
+        if !indexed {
+            return self.issue(queue, waits_for, transfer.into_words().map(Instruction::constant));
+        }
+        let [words @ .., last] = Transfer { record_stride: 0, row_stride: 0, ..transfer }.into_words();
+        let slot = self.issue(queue, waits_for, words.map(Instruction::constant));
+        self.code.extend([Opcode::Push.with(last as i32), Opcode::Relay.with(queue as i32)]);
+        for &word in addresses[1..].iter().chain(&[RELAY_END]) {
+            self.data.push((self.code.len(), word));
+            self.code.push(Opcode::Halt.bare());
+        }
+        slot
     }
 
     /// Writes the first two windows of every bank, which are all that later steps read.
@@ -125,7 +152,8 @@ impl<'a> Program<'a> {
             records,
             bank_address: window * WINDOW_BYTES
                 + rng.u32(..=WINDOW_BYTES - segment_bytes * segments * records),
-            banks: banks(first, rng.u32(1..=self.machine.lanes - first)),
+            banks: banks(first, rng.u32(1..=self.machine.lanes - first))
+                | if rng.u8(..3) == 0 { INDEXED } else { 0 },
         }
     }
 

@@ -2,7 +2,7 @@
 
 // All of a board but its clock: the processor, its memory, and the serial link through which a host reaches both.
 module flow_system #(
-    parameter BUS_BYTES    = 16,
+    // @generate bus
     parameter MEMORY_BYTES = 131072,
     parameter CLOCK_HZ     = 75000000,
     parameter BAUD         = 3000000

@@ -43,7 +43,8 @@ module flow_controller #(
   // Memory.
   wire        execute = state_q == EXECUTE && !stop_i;
   wire        indirect = opcode_q == OP_FETCH || opcode_q == OP_PUT;
-  wire [20:0] address = state_q != EXECUTE ? pc_q : indirect ? top_o[20:0] : immediate_q[20:0];
+  wire        relay = opcode_q == OP_RELAY;
+  wire [20:0] address = state_q != EXECUTE || relay ? pc_q : indirect ? top_o[20:0] : immediate_q[20:0];
   wire [ 4:0] word_in_row = address[4:0] & IN_ROW;
   wire        store = execute && opcode_q == OP_STORE, put = execute && opcode_q == OP_PUT;
   wire        write = store || put;
@@ -69,9 +70,11 @@ module flow_controller #(
   // a cycle late, which is still before the next instruction could see its own effect.
   reg [2:0] full_q;
   reg slot_busy_q, mask_busy_q;
-  wire       to_queue = opcode_q == OP_ISSUE || opcode_q == OP_SEND;
+  reg just_decoded_q;  // a relay waits a cycle for the first word behind it
+  wire       to_queue = opcode_q == OP_ISSUE || opcode_q == OP_SEND || relay;
   wire [2:0] queue = 3'd1 << immediate_q[1:0];
-  wire blocked = to_queue && (full_q & queue) != 0 || opcode_q == OP_ISSUE && slot_busy_q || opcode_q == OP_WAIT && mask_busy_q;
+  wire blocked = to_queue && (full_q & queue) != 0 || opcode_q == OP_ISSUE && slot_busy_q
+              || opcode_q == OP_WAIT && mask_busy_q || relay && just_decoded_q;
   wire retire = execute && !blocked;
   assign issue_o      = retire && opcode_q == OP_ISSUE;
   assign queue_push_o = retire && to_queue ? queue : 3'd0;
@@ -89,7 +92,7 @@ module flow_controller #(
       OP_CALL:   {grows, shrinks, result} = {2'b10, 11'd0, pc_q};
       OP_EXTEND: {grows, shrinks, result} = {2'b00, top_o[23:0], immediate_q[7:0]};
       OP_DUP, OP_LOAD:   {grows, shrinks, result} = {2'b10, top_o};
-      OP_JUMP, OP_FETCH: {grows, shrinks, result} = {2'b00, top_o};
+      OP_JUMP, OP_FETCH, OP_RELAY: {grows, shrinks, result} = {2'b00, top_o};
       OP_MUL, OP_DIVU, OP_REMU, OP_SHL, OP_SHR, OP_SRA: result = top_o;
       OP_ADD:    result = next_q + top_o;
       OP_SUB:    result = difference[31:0];
@@ -131,10 +134,14 @@ module flow_controller #(
     low_product_q <= next_q[15:0] * top_o[15:0];
     cross0_q      <= next_q[31:16] * top_o[15:0];
     cross1_q      <= next_q[15:0] * top_o[31:16];
+    just_decoded_q <= state_q == DECODE;
     case (state_q)
       FETCH: state_q <= DECODE;
       // This fetches too, while it takes the word that was read.
-      TAKE: {top_o, state_q} <= {read_q, DECODE};
+      TAKE: begin
+        {top_o, state_q} <= {read_q, relay ? EXECUTE : DECODE};
+        if (relay && &read_q) opcode_q <= OP_DROP;
+      end
       DECODE: begin
         {immediate_q, opcode_q} <= {instruction[31:8], instruction[4:0]};
         pc_q    <= pc_q + 1'b1;
@@ -149,8 +156,9 @@ module flow_controller #(
           below_q <= below_q + {{3{shrinks}}, shrinks || grows};
           if (opcode_q == OP_JUMP || opcode_q == OP_CALL || opcode_q == OP_JUMPZ && top_o == 0) pc_q <= immediate_q[20:0];
           if (opcode_q == OP_RETURN) pc_q <= top_o[20:0];
+          if (relay) pc_q <= pc_q + 1'b1;
           // Synthesis would make a ROM of a `case`, and move it onto the slow path from the bank.
-          state_q <= opcode_q == OP_LOAD || opcode_q == OP_FETCH ? READ
+          state_q <= opcode_q == OP_LOAD || opcode_q == OP_FETCH ? READ : relay ? TAKE
                    : opcode_q == OP_SHL || opcode_q == OP_SHR || opcode_q == OP_SRA ? SHIFT
                    : opcode_q == OP_DIVU || opcode_q == OP_REMU ? DIVIDE : opcode_q == OP_MUL ? FINISH : FETCH;
         end

@@ -2,6 +2,7 @@
 
 // Takes transfers from a queue and cuts them into bursts, one a cycle. A transfer deals records to banks; a record
 // is some evenly spaced segments; a burst is the part of a segment within one aligned block of 64 beats.
+// An indexed transfer takes each further record's address from the queue.
 module flow_address_generator #(
     parameter ROW_BYTES    = 16,
     parameter ADDRESS_BITS = 14   // within a bank
@@ -26,7 +27,7 @@ module flow_address_generator #(
     output reg  [                  3:0] slot_o
 );
   // @generate transfer words
-  localparam [3:0] WAIT = BANKS + 4'd1, WALK = WAIT + 4'd1;
+  localparam [3:0] WAIT = BANKS + 4'd1, WALK = WAIT + 4'd1, NEXT_ADDRESS = WALK + 4'd1;
   localparam OFFSET_BITS = $clog2(ROW_BYTES), BLOCK_BITS = OFFSET_BITS + 6;
 
   // The walker: takes the transfer's words, waits for the scoreboard, then offers one segment after another.
@@ -38,6 +39,7 @@ module flow_address_generator #(
   reg [ADDRESS_BITS-1:0] first_bank_address_q, bank_address_q;
   reg [8:0] bank_q;
   reg [7:0] banks_left_q;
+  reg indexed_q;
 
   wire        ends_segment;
   wire        take = state_q == WALK && (!valid_o || ready_i && ends_segment);
@@ -47,9 +49,11 @@ module flow_address_generator #(
 
   always @(posedge clk_i) begin
     if (queue_pop_o || state_q == WAIT && ready_slots_i[slot_q] && !stop_i) state_q <= state_q + 1'b1;
+    if (queue_pop_o && state_q == NEXT_ADDRESS) state_q <= WALK;
     case (state_q)
       SLOT:              slot_q <= queue_word_i[3:0];
-      ADDRESS:           {segment_address_q, record_address_q} <= {2{queue_word_i}};
+      ADDRESS,
+      NEXT_ADDRESS:      {segment_address_q, record_address_q} <= {2{queue_word_i}};
       SEGMENT_BYTES:     segment_bytes_q <= count;
       SEGMENTS:          segments_q <= count;
       SEGMENT_STRIDE:    segment_stride_q <= queue_word_i;
@@ -59,7 +63,7 @@ module flow_address_generator #(
       ROW_STRIDE:        row_stride_q <= queue_word_i;
       RECORDS:           records_q <= count;
       BANK_ADDRESS:      first_bank_address_q <= queue_word_i[ADDRESS_BITS-1:0];
-      BANKS:             {bank_q, banks_left_q} <= queue_word_i[16:0];
+      BANKS:             {indexed_q, bank_q, banks_left_q} <= queue_word_i[17:0];
       default:           ;
     endcase
     if (state_q == WAIT) ends_row_q <= row_left_q == 1;
@@ -70,6 +74,7 @@ module flow_address_generator #(
       {segments_left_q, ends_record_q} <= {segments_left_q - 1'b1, segments_left_q == 2};
       if (ends_record_q) begin
         record_address_q <= next_record;
+        if (indexed_q) state_q <= NEXT_ADDRESS;
         {row_left_q, ends_row_q} <= ends_row_q ? {row_records_q, row_records_q == 1} : {row_left_q - 1'b1, row_left_q == 2};
         {records_left_q, ends_bank_q} <= {records_left_q - 1'b1, records_left_q == 2};
         if (ends_bank_q) {bank_q, banks_left_q} <= {bank_q + 1'b1, banks_left_q - 1'b1};
@@ -116,7 +121,7 @@ module flow_address_generator #(
   assign last_beat_o  = last[BLOCK_BITS-1:OFFSET_BITS] - first[BLOCK_BITS-1:OFFSET_BITS];
   assign last_byte_o  = last - first;
   assign final_o      = final_segment_q && ends_segment;
-  assign queue_pop_o  = state_q < WAIT && !queue_empty_i;
+  assign queue_pop_o  = (state_q < WAIT || state_q == NEXT_ADDRESS && !stop_i) && !queue_empty_i;
   assign busy_o       = state_q == WALK || valid_o;
 endmodule
 

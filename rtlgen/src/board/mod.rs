@@ -169,7 +169,7 @@ impl Board {
 
     /// The Verilog around `flow_top`, with the top [`TOP`].
     pub fn verilog(&self, machine: &Machine) -> Vec<File> {
-        let top = File { path: format!("board/{TOP}.v"), text: top::module(self, machine) };
+        let top = File { path: format!("board/{TOP}.v"), text: top::module(self) };
         crate::written(machine).filter(|file| file.path.starts_with("board/")).chain([top]).collect()
     }
 }

@@ -1,12 +1,11 @@
 //! A board's top module.
 
-use flow_machine::Machine;
 use itertools::Itertools;
 
 use super::{Board, TOP};
 use crate::verilog::{Module, named};
 
-pub fn module(board: &Board, machine: &Machine) -> String {
+pub fn module(board: &Board) -> String {
     let ports = board
         .pins
         .all()
@@ -27,7 +26,7 @@ pub fn module(board: &Board, machine: &Machine) -> String {
         module.declare(1, heartbeat);
     }
     let sizes = named![
-        "BUS_BYTES" => machine.bus_bytes, "MEMORY_BYTES" => board.memory_bytes,
+        "MEMORY_BYTES" => board.memory_bytes,
         "CLOCK_HZ" => board.pll.hz(), "BAUD" => board.baud,
     ];
     let ports = named![

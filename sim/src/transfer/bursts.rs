@@ -1,7 +1,7 @@
 //! The front of an engine: takes transfers from its queue, and makes one burst a cycle.
 
 use flow_machine::Machine;
-use flow_machine::controller::{self, BROADCAST, COUNT_BITS, TRANSFER_WORDS, Transfer};
+use flow_machine::controller::{self, BROADCAST, COUNT_BITS, INDEXED, TRANSFER_WORDS, Transfer};
 use flow_machine::microcode::Layout;
 
 use crate::banks::Target;
@@ -29,10 +29,12 @@ enum State {
     Taking(Option<usize>),
     Waiting,
     Walking(Walk),
+    /// An indexed transfer waits for its next record's address.
+    Between(Walk),
 }
 
 /// How far a transfer has got.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 struct Walk {
     record_address: u32,
     row_left: u32,
@@ -107,6 +109,11 @@ impl<const B: usize, const DEPTH: usize> Bursts<B, DEPTH> {
             }
             State::Waiting if scoreboard.is_ready(self.slot) && !stop => self.start()?,
             State::Walking(_) if self.segment.is_none() => self.walk(),
+            State::Between(walk) if !stop => {
+                if let Some(record_address) = queue.pop() {
+                    self.state = State::Walking(Walk { record_address, ..walk });
+                }
+            }
             _ => {}
         }
         Ok(())
@@ -132,7 +139,7 @@ impl<const B: usize, const DEPTH: usize> Bursts<B, DEPTH> {
     }
 
     fn objection(&self, transfer: &Transfer) -> Option<&'static str> {
-        let (first, count) = match transfer.banks {
+        let (first, count) = match transfer.banks & !INDEXED {
             BROADCAST if self.queue == controller::Queue::Load => (0, 1),
             banks => (banks >> 8, banks & 0xff),
         };
@@ -157,8 +164,9 @@ impl<const B: usize, const DEPTH: usize> Bursts<B, DEPTH> {
         let Transfer {
             address, segment_bytes, segment_stride, record_stride, row_stride, bank_address, ..
         } = *transfer;
-        !(address | segment_bytes | segment_stride | record_stride | row_stride | bank_address)
-            .is_multiple_of(B as u32)
+        transfer.banks & INDEXED != 0
+            || !(address | segment_bytes | segment_stride | record_stride | row_stride | bank_address)
+                .is_multiple_of(B as u32)
     }
 
     /// Hands the next segment to the cutter.
@@ -168,7 +176,7 @@ impl<const B: usize, const DEPTH: usize> Bursts<B, DEPTH> {
         let mut segment = Burst {
             address: walk.record_address.wrapping_add(walk.segment.wrapping_mul(transfer.segment_stride)),
             bytes: transfer.segment_bytes,
-            target: match transfer.banks {
+            target: match transfer.banks & !INDEXED {
                 BROADCAST => Target::AllLanes,
                 banks => Target::Bank((banks >> 8) + walk.bank),
             },
@@ -196,6 +204,8 @@ impl<const B: usize, const DEPTH: usize> Bursts<B, DEPTH> {
         if walk.bank == transfer.banks & 0xff {
             segment.finishes = Some(self.slot);
             self.state = State::Taking(None);
+        } else if walk.segment == 0 && transfer.banks & INDEXED != 0 {
+            self.state = State::Between(*walk);
         }
         self.segment = Some(segment);
     }
@@ -218,7 +228,7 @@ impl<const B: usize, const DEPTH: usize> Bursts<B, DEPTH> {
     /// Whether it can do nothing more until the controller or the scoreboard moves.
     pub fn is_stuck(&self, queue: &Queue, scoreboard: &Scoreboard) -> bool {
         match self.state {
-            State::Taking(_) => queue.is_empty(),
+            State::Taking(_) | State::Between(_) => queue.is_empty(),
             State::Waiting => !scoreboard.is_ready(self.slot),
             State::Walking(_) => false,
         }
@@ -230,6 +240,7 @@ impl<const B: usize, const DEPTH: usize> Bursts<B, DEPTH> {
             State::Taking(Some(taken)) => {
                 format!("waits for word {} of {TRANSFER_WORDS} of a transfer", taken + 1)
             }
+            State::Between(_) => "waits for the address of a record".to_owned(),
             State::Waiting => scoreboard.describe_wait(self.slot),
             _ => "is idle".to_owned(),
         };

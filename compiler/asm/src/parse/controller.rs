@@ -63,7 +63,7 @@ impl<'a> Memory<'a> {
 
     fn instruction(&mut self, tokens: &mut Tokens<'a>, opcode: Opcode) -> Result<()> {
         let immediate = match opcode {
-            Opcode::Issue | Opcode::Send => tokens.one_of("queue", Queue::ALL.map(Queue::name))?,
+            _ if opcode.names_a_queue() => tokens.one_of("queue", Queue::ALL.map(Queue::name))?,
             Opcode::Host => tokens.one_of("host register", HOST_REGISTERS)?,
             _ if opcode.has_immediate() => {
                 let range = Instruction::IMMEDIATES.start.into()..=(Instruction::IMMEDIATES.end - 1).into();

@@ -65,7 +65,7 @@ fn target(instruction: Instruction, words: &[u32]) -> Option<usize> {
 
 fn immediate(Instruction { opcode, immediate }: Instruction) -> Option<String> {
     opcode.has_immediate().then(|| match opcode {
-        Opcode::Issue | Opcode::Send => Queue::ALL[immediate as usize].name().to_owned(),
+        _ if opcode.names_a_queue() => Queue::ALL[immediate as usize].name().to_owned(),
         Opcode::Host => HOST_REGISTERS[immediate as usize].to_owned(),
         _ => number(immediate.into()),
     })

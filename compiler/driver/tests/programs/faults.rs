@@ -121,7 +121,7 @@ fn what_does_not_fit_is_refused_with_the_size_needed() {
     );
     assert!(message.contains("needs 20016 bytes of each lane's SRF"), "{message}");
     let message = refusal("program main(k: i32, out y: i32) { let t = [k; 5000]; y = t[k]; }");
-    assert!(message.contains("`controller_kb = 64`"), "{message}");
+    assert!(message.contains("takes 20000 bytes"), "{message}");
 }
 
 #[test]
