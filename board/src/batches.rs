@@ -5,7 +5,7 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use flow_lang::{Argument, Expr, ExprKind, Main, MainParam, StmtKind, StreamId, VarId, View, ViewKind};
+use flow_lang::{Argument, Axis, Expr, ExprKind, Main, MainParam, StmtKind, StreamId, VarId, View, ViewKind};
 use itertools::Itertools;
 
 /// Where a program's `in` stream may be cut.
@@ -153,10 +153,19 @@ fn cut(view: &View) -> Option<(StreamId, Cut)> {
     match &view.kind {
         ViewKind::Stream(stream) => Some((*stream, Cut::Records(1))),
         ViewKind::Chunks { base, size } => Some((base.as_stream()?, Cut::Records(*size))),
-        &ViewKind::Tiles { ref base, ref width, ref height, columns, rows } => Some((
-            base.as_stream()?,
-            Cut::Tiles { width: variable(width)?, height: variable(height)?, columns, rows },
-        )),
+        &ViewKind::Tiles { ref base, ref width, ref height, across, down }
+            if across == Axis::new(across.size, 0) && down == Axis::new(down.size, 0) =>
+        {
+            Some((
+                base.as_stream()?,
+                Cut::Tiles {
+                    width: variable(width)?,
+                    height: variable(height)?,
+                    columns: across.size,
+                    rows: down.size,
+                },
+            ))
+        }
         _ => None,
     }
 }

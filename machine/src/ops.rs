@@ -80,6 +80,8 @@ operations! {
         Minu8 "minu8" (2 -> 1) "4x8 lesser, unsigned";
         Maxu8 "maxu8" (2 -> 1) "4x8 greater, unsigned";
         Packs16 "packs16" (2 -> 1) "a and b, each saturated to signed 16 bits, as the low and high half";
+        Fadd "fadd" (2 -> 1) "a + b, as `f32`";
+        Fsub "fsub" (2 -> 1) "a - b, as `f32`";
     }
     Multiplier {
         Mul "mul" (2 -> 1) "the low word of a * b";
@@ -88,6 +90,11 @@ operations! {
         Dot2 "dot2" (2 -> 1) "a . b, over signed halves";
         Dot2a "dot2a" (3 -> 1) "a . b + acc";
         Dot4a "dot4a" (5 -> 1) "a . b + acc + c . d";
+        Fmul "fmul" (2 -> 1) "a * b, as `f32`";
+    }
+    Divider {
+        Fdiv "fdiv" (2 -> 1) "a / b, as `f32`";
+        Fsqrt "fsqrt" (1 -> 1) "the square root of a, as `f32`";
     }
     Srf {
         Ld "ld" (2 -> 1) "the word at byte base + index of the lane's bank";
@@ -124,13 +131,18 @@ impl Op {
 
     /// Whether its result follows from its operands alone.
     pub const fn is_pure(self) -> bool {
-        matches!(self.kind(), UnitKind::Alu | UnitKind::Multiplier)
+        matches!(self.kind(), UnitKind::Alu | UnitKind::Multiplier | UnitKind::Divider)
+    }
+
+    /// These follow IEEE 754, round to nearest even, keep subnormals, and give one NaN.
+    pub const fn is_float(self) -> bool {
+        matches!(self, Op::Fadd | Op::Fsub | Op::Fmul | Op::Fdiv | Op::Fsqrt)
     }
 
     /// Whether operands 0 and 1 may trade places.
     pub const fn commutes(self) -> bool {
         use Op::*;
-        matches!(self, Add | And | Or | Xor | Eq | Ne | Min | Max | Minu | Maxu)
+        matches!(self, Add | And | Or | Xor | Eq | Ne | Min | Max | Minu | Maxu | Fadd)
             || matches!(self, Add16 | Adds16 | Min16 | Max16 | Add8 | Addus8 | Minu8 | Maxu8)
             || matches!(self.kind(), UnitKind::Multiplier)
     }
@@ -192,6 +204,11 @@ impl Op {
             Op::Dot2 => dot(a, b),
             Op::Dot2a => dot(a, b).wrapping_add(c),
             Op::Dot4a => dot(a, b).wrapping_add(c).wrapping_add(dot(d, e)),
+            Op::Fadd => float(f32::from_bits(a) + f32::from_bits(b)),
+            Op::Fsub => float(f32::from_bits(a) - f32::from_bits(b)),
+            Op::Fmul => float(f32::from_bits(a) * f32::from_bits(b)),
+            Op::Fdiv => float(f32::from_bits(a) / f32::from_bits(b)),
+            Op::Fsqrt => float(f32::from_bits(a).sqrt()),
             _ => return None,
         })
     }
@@ -201,6 +218,12 @@ impl std::fmt::Display for Op {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.pad(self.name())
     }
+}
+
+/// It looks at the bits, since an optimiser takes one NaN to be as good as another.
+#[inline(always)]
+fn float(value: f32) -> u32 {
+    if value.to_bits() & 0x7fff_ffff > f32::INFINITY.to_bits() { 0x7fc0_0000 } else { value.to_bits() }
 }
 
 #[inline(always)]
@@ -260,6 +283,8 @@ mod tests {
             (Op::Mul16, [0xffff_0100, 0x0002_0100, 0, 0, 0], 0xfffe_0000),
             (Op::Dot2, [0x8000_8000, 0x8000_8000, 0, 0, 0], 0x8000_0000),
             (Op::Dot4a, [0xffff_0002, 0x0005_0003, 100, 0x0001_0001, 0x0007_0008], 116),
+            (Op::Fadd, [0x4100_0001, 0xbf80_0004, 0, 0, 0], 0x40e0_0001),
+            (Op::Fsqrt, [0xbf80_0000, 0, 0, 0, 0], 0x7fc0_0000),
         ];
         for (op, operands, result) in cases {
             assert_eq!(op.apply(operands), Some(result), "{op} {operands:x?}");

@@ -9,6 +9,8 @@ use crate::Op;
 pub enum UnitKind {
     Alu,
     Multiplier,
+    /// Float quotients and square roots.
+    Divider,
     /// The kernel's port on its lane's SRF bank. Accesses act in the order of their issue.
     Srf,
     /// A small private memory. Accesses act in the order of their issue.
@@ -22,6 +24,7 @@ impl UnitKind {
         match self {
             UnitKind::Alu => "alu",
             UnitKind::Multiplier => "multiplier",
+            UnitKind::Divider => "divider",
             UnitKind::Srf => "srf",
             UnitKind::Scratchpad => "scratchpad",
             UnitKind::Flag => "flag",
@@ -32,10 +35,16 @@ impl UnitKind {
         op.kind() == self || (op == Op::Mov && self == UnitKind::Multiplier)
     }
 
+    /// Whether a float module beside the integer one does the operation.
+    pub fn has_beside(self, op: Op) -> bool {
+        op.is_float() && self != UnitKind::Divider
+    }
+
     pub const fn input_names(self) -> &'static [&'static str] {
         match self {
             UnitKind::Alu => &["a", "b", "c"],
             UnitKind::Multiplier => &["a", "b", "acc", "c", "d"],
+            UnitKind::Divider => &["a", "b"],
             UnitKind::Srf => &["base", "index", "lo", "hi"],
             UnitKind::Scratchpad => &["base", "index", "data"],
             UnitKind::Flag => &["a", "site"],
@@ -44,7 +53,7 @@ impl UnitKind {
 
     pub const fn result_names(self) -> &'static [&'static str] {
         match self {
-            UnitKind::Alu | UnitKind::Multiplier | UnitKind::Scratchpad => &["out"],
+            UnitKind::Alu | UnitKind::Multiplier | UnitKind::Divider | UnitKind::Scratchpad => &["out"],
             UnitKind::Srf => &["lo", "hi"],
             UnitKind::Flag => &[],
         }
@@ -53,19 +62,21 @@ impl UnitKind {
     /// The input that only ever takes an immediate.
     pub const fn uniform_input(self) -> Option<&'static str> {
         match self {
-            UnitKind::Alu | UnitKind::Multiplier => None,
+            UnitKind::Alu | UnitKind::Multiplier | UnitKind::Divider => None,
             UnitKind::Srf | UnitKind::Scratchpad => Some("base"),
             UnitKind::Flag => Some("site"),
         }
     }
 
-    /// The depth of its pipeline, which a machine may lengthen.
-    pub const fn least_latency(self) -> u32 {
+    /// The depth of its pipeline, with or without float operations. A machine may lengthen it.
+    pub const fn least_latency(self, floats: bool) -> u32 {
         match self {
+            UnitKind::Alu | UnitKind::Multiplier if floats => 6,
             UnitKind::Alu => 3,
             UnitKind::Scratchpad | UnitKind::Flag => 4,
             UnitKind::Multiplier => 5,
             UnitKind::Srf => 6,
+            UnitKind::Divider => 16,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! A lane's datapath: buses, register files and units.
 
 use flow_machine::microcode::{InputFields, Layout, UnitFields};
-use flow_machine::{FileId, Immediate, Input, Machine, Unit, UnitKind, bits_for};
+use flow_machine::{FileId, Immediate, Input, Machine, Op, Unit, UnitKind, bits_for};
 use itertools::Itertools;
 
 use crate::control_word::{ControlWord, input_name, lane_inputs, payload_bits};
@@ -153,11 +153,11 @@ fn instantiate(module: &mut Module, machine: &Machine, unit: &Unit, fields: &Uni
             named!["active_i" => "active"],
         ),
         UnitKind::Multiplier => ("flow_multiplier", Vec::new(), Vec::new()),
+        UnitKind::Divider => ("flow_divider", Vec::new(), Vec::new()),
         _ => ("flow_alu", Vec::new(), Vec::new()),
     };
-    parameters.extend(
-        unit.ops.iter().zip(1..).map(|(op, code)| (op.name().to_uppercase(), constant(OP_BITS + 1, code))),
-    );
+    let own = unit.ops.iter().zip(1..).filter(|&(&op, _)| !unit.kind.has_beside(op));
+    parameters.extend(own.map(|(op, code)| (op.name().to_uppercase(), constant(OP_BITS + 1, code))));
     ports.extend(named!["op_i" => resize(&format!("{name}_op"), fields.op.bits, OP_BITS)]);
     for (index, &input) in unit.kind.input_names().iter().enumerate() {
         let absent_bits = if unit.kind == UnitKind::Alu && input == "c" { 16 } else { 32 };
@@ -168,7 +168,7 @@ fn instantiate(module: &mut Module, machine: &Machine, unit: &Unit, fields: &Uni
         };
         ports.push((format!("{input}_i"), value));
     }
-    let extra_cycles = unit.latency - unit.kind.least_latency();
+    let extra_cycles = unit.latency - unit.kind.least_latency(false);
     for (index, output) in unit.kind.result_names().iter().enumerate() {
         let result = unit
             .results
@@ -177,15 +177,10 @@ fn instantiate(module: &mut Module, machine: &Machine, unit: &Unit, fields: &Uni
         let wire = match result {
             Some(result) if extra_cycles == 0 => result,
             Some(result) => {
-                let early = format!("{name}_{output}_early");
+                let (early, result) =
+                    (format!("{name}_{output}_early"), beside_floats(module, unit, fields, result));
                 module.declare(32, &early);
-                let connections = named!["data_i" => early, "data_o" => result];
-                module.instance(
-                    "flow_delay",
-                    format!("{name}_{output}_delay"),
-                    named!["CYCLES" => extra_cycles],
-                    connections,
-                );
+                delay(module, &early, &result, 32, extra_cycles);
                 early
             }
             None => {
@@ -196,4 +191,48 @@ fn instantiate(module: &mut Module, machine: &Machine, unit: &Unit, fields: &Uni
         ports.push((format!("{output}_o"), wire));
     }
     module.instance(kind, format!("{name}_unit"), parameters, ports);
+}
+
+fn delay(module: &mut Module, from: &str, to: &str, bits: u32, cycles: u32) {
+    module.instance(
+        "flow_delay",
+        format!("{to}_delay"),
+        named!["WIDTH" => bits, "CYCLES" => cycles],
+        named!["data_i" => from, "data_o" => to],
+    );
+}
+
+/// Adds an ALU's or multiplier's float module, if it has one. Gives the wire that the integer result must drive.
+fn beside_floats(module: &mut Module, unit: &Unit, fields: &UnitFields, result: String) -> String {
+    let name = &unit.name;
+    let is = |wanted: fn(Op) -> bool| {
+        let codes = unit.ops.iter().zip(1..).filter(|&(&op, _)| wanted(op) && unit.kind.has_beside(op));
+        codes
+            .map(|(_, code)| format!("{name}_op == {}", constant(fields.op.bits, code)))
+            .reduce(|a, b| format!("{a} || {b}"))
+    };
+    let Some(is_float) = is(Op::is_float) else { return result };
+    let [integer, early, mut float, chosen] =
+        ["integer", "float_early", "float", "gives_float"].map(|part| format!("{name}_{part}"));
+    let mut ports =
+        named!["a_i" => format!("{name}_a_operand"), "b_i" => format!("{name}_b_operand"), "out_o" => early];
+    let kind = if unit.kind == UnitKind::Alu {
+        ports.extend(named!["subtract_i" => is(|op| op == Op::Fsub).unwrap_or(constant(1, 0))]);
+        "flow_float_adder"
+    } else {
+        "flow_float_multiplier"
+    };
+    module.declare(32, format!("{integer}, {early}"));
+    module.instance(kind, format!("{name}_float_unit"), Vec::new(), ports);
+    match unit.latency - unit.kind.least_latency(true) {
+        0 => float = early,
+        cycles => {
+            module.declare(32, &float);
+            delay(module, &early, &float, 32, cycles);
+        }
+    }
+    module.declare(1, &chosen);
+    delay(module, &is_float, &chosen, 1, unit.latency - 1);
+    module.line(format!("assign {result} = {chosen} ? {float} : {integer};"));
+    integer
 }

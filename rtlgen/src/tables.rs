@@ -25,6 +25,7 @@ fn table(name: &str, machine: &Machine, control: &ControlWord) -> String {
         "bus" => format!("parameter BUS_BYTES    = {},", machine.bus_bytes),
         "alu operations" => operations(UnitKind::Alu),
         "multiplier operations" => operations(UnitKind::Multiplier),
+        "divider operations" => operations(UnitKind::Divider),
         "srf operations" => operations(UnitKind::Srf),
         "scratchpad operations" => operations(UnitKind::Scratchpad),
         "controls" => constants(3, Control::NAMES.into_iter().zip(0..)),
@@ -49,7 +50,7 @@ fn constants(bits: u32, values: impl IntoIterator<Item = (impl AsRef<str>, u32)>
 }
 
 fn operations(kind: UnitKind) -> String {
-    let offered = Op::ALL.iter().filter(|&&op| kind.offers(op)).zip(64..);
+    let offered = Op::ALL.iter().filter(|&&op| kind.offers(op) && !kind.has_beside(op)).zip(64..);
     offered.map(|(op, code)| format!("parameter [6:0] {} = 7'd{code}", op.name().to_uppercase())).join(",\n")
 }
 

@@ -44,7 +44,7 @@ fn wrong_values_and_data_are_named() {
         ("scale.flow --set gain=3 --in x=none.bin --out y=out.bin", "none.bin: cannot be read"),
         ("scale.flow --set gain=3 --in x=x.csv --stalls 101", "stalls"),
         ("scale.flow --set gain=3 --in x=x.csv --memory-latency 0", "latency"),
-        ("scale.flow --set gain=3 --in x=x.csv --rtl none --rtl-dir .", "--rtl none"),
+        ("scale.flow --set gain=3 --in x=x.csv --rtl none --rtl-dir .", "no simulator runs"),
         ("scale.flow --set gain=3 --in x=x.csv --rtl-dir nowhere", "nowhere"),
         ("hevc_dct --set size=5", "4, 8, 16 or 32"),
         ("hevc_dct --set size=eight", "expected an integer"),

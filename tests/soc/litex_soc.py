@@ -11,7 +11,7 @@ from litex.soc.integration.soc_core import SoCCore
 from litex.soc.interconnect.axi import AXILiteInterface
 
 sys.path.insert(0, "rtl")
-from flow_litex import add_flow  # noqa: E402
+from flow_litex import add_flow
 
 HZ = 50_000_000
 has_dram = sys.argv[1] == "dram"
@@ -35,4 +35,4 @@ if has_dram:
     soc.add_sdram("sdram", soc.phy, module, l2_cache_size=0)
 add_flow(soc, origin=0x90000000)
 soc.finalize()
-platform.get_verilog(soc, name="soc").write("soc.v")
+platform.get_verilog(soc, name="soc", regular_comb=False).write("soc.v")

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use flow_lang::{Diagnostic, Diagnostics, KernelId, Program};
-use flow_lower::CompiledKernel;
+use flow_lower::{CompiledKernel, Routines};
 use flow_machine::Machine;
 use flow_streams::{FIRST_KERNEL_FAULT, Site};
 
@@ -26,7 +26,10 @@ fn fault_codes(kernel: usize, kernels: usize) -> Range<u32> {
 
 pub fn compile_all(program: &Program, machine: &Machine) -> Result<Vec<CompiledKernel>, Error> {
     let (mut kernels, mut errors) = (Vec::new(), Vec::new());
-    for result in in_parallel(program.kernels.len(), |kernel| compile_one(program, kernel.into(), machine)) {
+    let routines = Routines::default();
+    for result in
+        in_parallel(program.kernels.len(), |kernel| compile_one(program, kernel.into(), machine, &routines))
+    {
         match result {
             Ok(kernel) => kernels.push(kernel),
             Err(Failure::Refused(error)) if errors.contains(&error) => {}
@@ -41,18 +44,26 @@ pub fn compile_all(program: &Program, machine: &Machine) -> Result<Vec<CompiledK
     }
 }
 
-fn compile_one(program: &Program, id: KernelId, machine: &Machine) -> Result<CompiledKernel, Failure> {
+fn compile_one(
+    program: &Program,
+    id: KernelId,
+    machine: &Machine,
+    routines: &Routines,
+) -> Result<CompiledKernel, Failure> {
     let (source, codes) = (&program.kernels[id], fault_codes(id.index(), program.kernels.len()));
-    let kernel = flow_lower::compile_kernel(program, id, machine, codes.start).map_err(Failure::Refused)?;
+    let kernel = flow_lower::compile_kernel(program, source, machine, codes.start, routines)
+        .map_err(Failure::Refused)?;
     if kernel.faults.len() > codes.len() {
         let (name, needed, have) = (&source.name, kernel.faults.len(), codes.len());
         let message =
             format!("`{name}` can fault in {needed} places, and its share of the fault codes is {have}");
         return Err(Failure::Refused(Diagnostic::error("kernel-too-large", message).label(source.span, "")));
     }
-    flow_verify::check(&kernel.graph, &kernel.schedule.microcode, machine).map_err(|fault| {
-        Failure::Internal(format!("the schedule of `{}` fails its check: {fault}", source.name))
-    })?;
+    for part in kernel.routines.iter().map(|routine| &**routine).chain([&kernel]) {
+        flow_verify::check(&part.graph, &part.unlinked, machine).map_err(|fault| {
+            Failure::Internal(format!("the schedule of `{}` fails its check: {fault}", part.graph.name))
+        })?;
+    }
     Ok(kernel)
 }
 

@@ -6,21 +6,23 @@ mod threads;
 use flow_ir::{LoopReport, Schedule};
 use flow_lang::{Diagnostic, Diagnostics, Program, Span};
 use flow_machine::{Image, Machine};
-pub use flow_streams::Level;
+use flow_prepare::Target;
 pub use flow_streams::host::*;
+pub use flow_streams::{Level, PlannedChain};
 use flow_streams::{Site, StreamProgram};
 
 #[derive(Clone, Debug)]
 pub struct Compiled {
-    /// With its sources.
+    /// As the front end gave it, with its sources.
     pub program: Program,
     pub image: Image,
     /// The image as the processor fetches it.
     pub bytes: Vec<u8>,
     /// As stored in the image.
     pub manifest: Manifest,
-    /// In the order of the program's kernels, and of the manifest's.
+    /// The prepared program's, in the order of the manifest's.
     pub kernels: Vec<CompiledKernel>,
+    pub chains: Vec<PlannedChain>,
     /// The source of each word of [`Image::controller`], if it has one.
     pub controller_spans: Vec<Option<Span>>,
     /// How many words of [`Image::controller`] are instructions. Data follows them.
@@ -52,10 +54,21 @@ pub enum Error {
 
 /// Compiles a program that the front end has checked.
 pub fn compile(program: Program, machine: &Machine, level: Level) -> Result<Compiled, Error> {
-    let kernels = kernels::compile_all(&program, machine)?;
-    let StreamProgram { controller, sections, entries } =
-        threads::with_deep_stack(|| flow_streams::compile(&program, &kernels, machine, level))
-            .map_err(|error| Diagnostics { sources: program.sources.clone(), errors: vec![error] })?;
+    let (lanes, bank_bytes, shares_windows) =
+        (machine.lanes, machine.bank_bytes as usize, level == Level::Overlapped);
+    let prepared = threads::with_deep_stack(|| {
+        flow_prepare::prepare(&program, Target { lanes, bank_bytes, shares_windows })
+    });
+    let kernels = kernels::compile_all(&prepared, machine)?;
+    let StreamProgram { controller, sections, entries, chains } =
+        threads::with_deep_stack(|| flow_streams::compile(&prepared, &kernels, machine, level)).map_err(
+            |error| match error {
+                flow_streams::Error::Refused(error) => {
+                    Diagnostics { sources: program.sources.clone(), errors: vec![error] }.into()
+                }
+                flow_streams::Error::Internal(cause) => Error::Internal(cause),
+            },
+        )?;
     let sites: Vec<_> = controller.sites.into_iter().chain(kernels::sites(&kernels)).collect();
     let kernels: Vec<_> = kernels.into_iter().enumerate().map(CompiledKernel::new).collect();
     let manifest = manifest(&program, &kernels, &entries, &sites);
@@ -71,6 +84,7 @@ pub fn compile(program: Program, machine: &Machine, level: Level) -> Result<Comp
         bytes,
         manifest,
         kernels,
+        chains,
         controller_spans,
         controller_instructions,
         site_spans,

@@ -105,7 +105,7 @@ pub fn unary(op: UnaryOp, ty: Scalar, a: u64) -> u64 {
         UnaryOp::Not => wrap(ty, !a),
         UnaryOp::Abs if ty.is_float() => a & !sign_bit(ty),
         UnaryOp::Abs if ty.is_signed() => wrap(ty, (a as i64).unsigned_abs()),
-        UnaryOp::Abs => a,
+        UnaryOp::Abs | UnaryOp::Reinterpret => a,
         // An optimiser that sees the root drops the test for NaN after it, and leaves the host's own NaN.
         UnaryOp::Sqrt if ty == Scalar::F32 => from_f32(black_box(f32::from_bits(a as u32).sqrt())),
         UnaryOp::Sqrt => from_f64(black_box(f64::from_bits(a).sqrt())),

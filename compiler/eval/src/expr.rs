@@ -46,6 +46,7 @@ impl Builder<'_> {
                 self.assemble(ty, layout.iter().map(|field| field.offset).zip(fields))
             }
             ExprKind::Repeat(element) => self.repeat(ty, element),
+            ExprKind::Unary(UnaryOp::Reinterpret, a) => self.operand(a),
             ExprKind::Unary(op, a) => self.unary(*op, a),
             ExprKind::Binary(op, a, b) => {
                 let (x, y) = self.pair(a, b);
@@ -74,6 +75,7 @@ impl Builder<'_> {
             ExprKind::Call(function, args) => self.call(*function, args, ty),
             ExprKind::Len(view) => self.len(view),
             ExprKind::Load(view, index) => self.load(view, index),
+            ExprKind::Address(_) | ExprKind::Checked(..) => unreachable!("{}", crate::UNPREPARED),
         }
     }
 

@@ -23,6 +23,8 @@ pub enum Cause {
     Length { expected: usize, found: usize },
     #[error("{len} records are not whole frames of {width} by {height}")]
     Frames { len: usize, width: i128, height: i128 },
+    #[error("{len} records are not whole rows of {columns}")]
+    Rows { len: usize, columns: i128 },
     #[error("{0} records are more than a stream can hold")]
     TooLong(i128),
     #[error("the program's values need {0} bytes, more than the evaluator allows")]

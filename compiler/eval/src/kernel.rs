@@ -2,7 +2,7 @@
 
 use std::{mem, rc::Rc};
 
-use flow_lang::{Argument, Expr, KernelId, Mode, PARTIAL_SUMS, Reduction, Span, StreamId, VarId};
+use flow_lang::{Argument, BinaryOp, Expr, KernelId, Mode, Reduction, Span, StreamId, VarId};
 use index_vec::IndexVec;
 
 use crate::{
@@ -41,8 +41,11 @@ enum Port {
     OutStream(StreamId, Vec<u8>),
     OutView(Selection, StreamId),
     Push(StreamId),
-    /// The variable's address, and the partial results.
-    ReduceValue(usize, Vec<u8>),
+    /// The variable's address. The body works on a copy, which starts as the update that changes nothing.
+    ReduceValue(usize),
+    /// For a float sum: the variable's address, and the sums of ever shorter runs of records, side by side.
+    Sum(usize, Vec<u8>),
+    Carry(usize),
     ReduceView(Selection, StreamId),
 }
 
@@ -61,8 +64,7 @@ impl Builder<'_> {
     pub fn call_kernel(&mut self, id: KernelId, args: &[Argument], span: Span) -> Action {
         let kernel = self.kernel(id);
         let args: Vec<_> = args.iter().map(|arg| self.argument(arg)).collect();
-        self.cost += CALL_COST
-            + kernel.slots.iter().map(|slot| (slot.reductions.len() * PARTIAL_SUMS) as u64).sum::<u64>();
+        self.cost += CALL_COST + kernel.slots.iter().map(|slot| slot.reductions.len() as u64).sum::<u64>();
         code(move |state| {
             let mut ports = args.iter().map(|arg| arg(state)).collect::<Outcome<Vec<_>>>()?;
             kernel.run(&mut ports, state, span)
@@ -89,8 +91,13 @@ impl Builder<'_> {
             &Argument::Push(stream) => code(move |_| Ok(Port::Push(stream))),
             Argument::ReduceValue(place) => {
                 let address = self.place(place);
-                code(move |state| Ok(Port::ReduceValue(address.get(state)?, vec![])))
+                code(move |state| Ok(Port::ReduceValue(address.get(state)?)))
             }
+            Argument::Carry(place) => {
+                let address = self.place(place);
+                code(move |state| Ok(Port::Carry(address.get(state)?)))
+            }
+            Argument::State { .. } => unreachable!("{}", crate::UNPREPARED),
             Argument::ReduceView(view) => port(self.target(view), Port::ReduceView, root(view)),
         }
     }
@@ -171,11 +178,10 @@ impl Port {
             }
             Port::OutStream(_, records) => records.reserve_exact(stream_size(len as i128, slot.size, span)?),
             Port::OutView(view, _) | Port::ReduceView(view, _) => view.expect_len(len)?,
-            Port::Push(_) => {}
-            Port::ReduceValue(_, partials) => {
-                *partials = vec![0; slot.size * PARTIAL_SUMS];
-                partials.chunks_exact_mut(slot.size).for_each(|partial| slot.reset(partial));
-            }
+            Port::Push(_) | Port::Sum(..) => {}
+            Port::ReduceValue(at) if slot.sums_floats() => *self = Port::Sum(*at, vec![]),
+            Port::ReduceValue(_) => slot.reset(state.bytes(slot.at, slot.size)),
+            Port::Carry(at) => state.memory.copy_within(*at..*at + slot.size, slot.at),
         }
         Ok(())
     }
@@ -184,13 +190,10 @@ impl Port {
     #[inline(always)]
     fn fetch(&self, slot: &Slot, record: usize, value: &mut [u8]) -> Result<(), Fault> {
         match self {
-            Port::Plain(_) | Port::Push(_) => {}
+            Port::Plain(_) | Port::Push(_) | Port::ReduceValue(_) | Port::Carry(_) => {}
             Port::In(view, _) => view.read(record, value)?,
             Port::OutStream(..) | Port::OutView(..) => value.fill(0),
-            Port::ReduceValue(_, partials) => {
-                value.copy_from_slice(&partials[record % PARTIAL_SUMS * slot.size..][..slot.size]);
-            }
-            Port::ReduceView(..) => slot.reset(value),
+            Port::Sum(..) | Port::ReduceView(..) => slot.reset(value),
         }
         Ok(())
     }
@@ -200,11 +203,12 @@ impl Port {
     fn commit(&mut self, slot: &Slot, record: usize, state: &mut State) -> Result<(), Fault> {
         let value = &state.memory[slot.at..][..slot.size];
         match self {
-            Port::Plain(_) | Port::In(..) | Port::Push(_) => {}
+            Port::Plain(_) | Port::In(..) | Port::Push(_) | Port::ReduceValue(_) | Port::Carry(_) => {}
             Port::OutStream(_, records) => records.extend_from_slice(value),
             Port::OutView(view, stream) => view.write(record, value, &mut state.streams[*stream])?,
-            Port::ReduceValue(_, partials) => {
-                partials[record % PARTIAL_SUMS * slot.size..][..slot.size].copy_from_slice(value);
+            Port::Sum(_, sums) => {
+                sums.extend_from_slice(value);
+                (0..record.trailing_ones()).for_each(|_| slot.merge_last_two(sums));
             }
             Port::ReduceView(view, stream) => {
                 view.modify(record, 1, &mut state.streams[*stream], |offset, part| {
@@ -221,20 +225,33 @@ impl Port {
             Port::Push(stream) => {
                 state.streams[*stream] = mem::take(&mut state.pushed[slot.var.index()]).into()
             }
-            Port::ReduceValue(at, partials) => {
-                while partials.len() > slot.size {
-                    let upper = partials.split_off(partials.len() / 2);
-                    let pairs = partials.chunks_exact_mut(slot.size).zip(upper.chunks_exact(slot.size));
-                    pairs.for_each(|(lower, upper)| slot.merge(lower, 0, upper));
-                }
-                slot.merge(state.bytes(*at, slot.size), 0, partials);
+            Port::ReduceValue(at) => {
+                let update = state.bytes(slot.at, slot.size).to_vec();
+                slot.merge(state.bytes(*at, slot.size), 0, &update);
             }
+            Port::Sum(_, sums) if sums.is_empty() => {}
+            Port::Sum(at, sums) => {
+                (1..sums.len() / slot.size).for_each(|_| slot.merge_last_two(sums));
+                slot.merge(state.bytes(*at, slot.size), 0, sums);
+            }
+            Port::Carry(at) => state.memory.copy_within(slot.at..slot.at + slot.size, *at),
             Port::Plain(_) | Port::In(..) | Port::OutView(..) | Port::ReduceView(..) => {}
         }
     }
 }
 
 impl Slot {
+    fn sums_floats(&self) -> bool {
+        self.reductions.iter().any(|part| part.op == BinaryOp::Add && part.scalar.is_float())
+    }
+
+    fn merge_last_two(&self, values: &mut Vec<u8>) {
+        let start = values.len() - self.size;
+        let (rest, last) = values.split_at_mut(start);
+        self.merge(&mut rest[start - self.size..], 0, last);
+        values.truncate(start);
+    }
+
     /// Makes `value` the update that changes nothing.
     fn reset(&self, value: &mut [u8]) {
         for part in &self.reductions {

@@ -24,6 +24,8 @@ use index_vec::IndexVec;
 use crate::builder::Builder;
 pub use crate::fault::{Cause, Fault};
 
+const UNPREPARED: &str = "the evaluator takes a program as the front end gives it";
+
 /// A step limit far above what real programs need for inputs of this size, yet reached in seconds.
 /// A step is about one operation on a scalar.
 pub fn step_limit(input_bytes: usize) -> u64 {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use flow_lang::{Scalar, Span};
+use flow_lang::{Axis, Scalar, Span};
 
 use crate::{
     Cause, Fault,
@@ -45,14 +45,17 @@ pub enum Rule {
         stride: usize,
     },
     Pairs,
+    Transposed {
+        columns: usize,
+    },
     Tiles(Tiles),
 }
 
 pub struct Tiles {
     pub width: usize,
     pub height: usize,
-    pub columns: usize,
-    pub rows: usize,
+    pub across: Axis,
+    pub down: Axis,
 }
 
 /// Is told the first index and the length of each run of a stream's records.
@@ -84,6 +87,10 @@ impl Shape {
                 base.visit(base.len - 2 - row, 1, visitor)?;
                 base.visit(base.len - 1 - (from_end - row * (row + 1) / 2), 1, visitor)
             }),
+            Rule::Transposed { columns } => records.try_for_each(|record| {
+                let rows = base.len / columns;
+                base.visit(record % rows * columns + record / rows, 1, visitor)
+            }),
             Rule::Tiles(tiles) => records.try_for_each(|record| tiles.visit(record, base, visitor)),
         }
     }
@@ -96,26 +103,48 @@ impl Shape {
 
 impl Tiles {
     pub fn per_frame(&self) -> usize {
-        self.width.div_ceil(self.columns) * self.height.div_ceil(self.rows)
+        self.width.div_ceil(self.across.advance) * self.height.div_ceil(self.down.advance)
     }
 
     fn visit(&self, tile: usize, base: &Shape, visitor: &mut Visitor) -> Result<(), Fault> {
         let (frame, tile) = (tile / self.per_frame(), tile % self.per_frame());
-        let across = self.width.div_ceil(self.columns);
-        let (top, left) = (tile / across * self.rows, tile % across * self.columns);
-        let inside = self.columns.min(self.width - left);
-        for row in top..top + self.rows {
-            let start = (frame * self.height + row.min(self.height - 1)) * self.width + left;
+        let in_row = self.width.div_ceil(self.across.advance);
+        // These count from the start of the margins.
+        let (top, left) = (tile / in_row * self.down.advance, tile % in_row * self.across.advance);
+        let (before, first) =
+            (self.across.margin.saturating_sub(left), left.saturating_sub(self.across.margin));
+        let inside = (self.across.size - before).min(self.width - first);
+        for row in top..top + self.down.size {
+            let row = row.saturating_sub(self.down.margin).min(self.height - 1);
+            let start = (frame * self.height + row) * self.width + first;
+            (0..before).try_for_each(|_| base.visit(start, 1, visitor))?;
             base.visit(start, inside, visitor)?;
-            for _ in inside..self.columns {
-                base.visit(start + inside - 1, 1, visitor)?;
-            }
+            (before + inside..self.across.size)
+                .try_for_each(|_| base.visit(start + inside - 1, 1, visitor))?;
         }
         Ok(())
     }
 }
 
 impl Selection {
+    /// The same bytes, which must lie side by side, as records of `size`.
+    pub fn flatten(self, size: usize, span: Span) -> Result<Selection, Fault> {
+        let mut start = None;
+        self.shape.visit(0, self.shape.len.min(1), &mut |first, _| start = start.or(Some(first)))?;
+        let (unit, bytes) = (self.unit.min(size), self.shape.len * self.size);
+        let rule = Rule::Slice { start: start.unwrap_or(0) * self.unit / unit };
+        let units =
+            Shape { len: bytes / unit, from: Some((rule, Shape { len: MAX_LEN, from: None }.into())) };
+        let rule = Rule::Runs { size: size / unit, stride: size / unit };
+        Ok(Selection {
+            shape: Shape { len: bytes / size, from: Some((rule, units.into())) },
+            unit,
+            size,
+            span,
+            ..self
+        })
+    }
+
     /// Fills `bytes` with records, from `first` on.
     #[inline]
     pub fn read(&self, first: usize, bytes: &mut [u8]) -> Result<(), Fault> {

@@ -21,7 +21,6 @@ impl Builder<'_> {
         match &stmt.kind {
             StmtKind::Let { var, value } => self.evaluate_into(self.frame[*var], value),
             StmtKind::Assign { place, op, value } => self.assign(place, *op, value),
-            StmtKind::Reduce { place, op, value } => self.assign(place, Some(*op), value),
             StmtKind::If { condition, then, otherwise } => {
                 branch(self.word(condition), self.statements(then), self.statements(otherwise))
             }
@@ -47,6 +46,7 @@ impl Builder<'_> {
             StmtKind::Copy { to, from } => self.copy(to, from),
             StmtKind::Store { view, index, path, op, value } => self.store(view, index, path, *op, value),
             StmtKind::Call { kernel, args } => self.call_kernel(*kernel, args, span),
+            StmtKind::Resize { .. } | StmtKind::RequireLength { .. } => unreachable!("{}", crate::UNPREPARED),
         }
     }
 

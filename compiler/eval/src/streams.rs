@@ -42,6 +42,13 @@ impl Builder<'_> {
         let whole =
             move |len, data| Selection { shape: Shape { len, from: None }, data, unit: size, size, span };
         match (&view.kind, view.base()) {
+            (ViewKind::Flatten { .. }, Some(base)) => {
+                let base = self.view(base);
+                code(move |state| {
+                    let flattened = base(state)?.flatten(size, span);
+                    state.check(flattened)
+                })
+            }
             (_, Some(base)) => {
                 let (base, derive) = (self.view(base), self.derive(view));
                 code(move |state| {
@@ -81,7 +88,18 @@ impl Builder<'_> {
     fn derive(&mut self, view: &View) -> Derive {
         let span = view.span;
         match &view.kind {
-            ViewKind::Stream(_) | ViewKind::Range { .. } => unreachable!("these have no base"),
+            ViewKind::Stream(_) | ViewKind::Range { .. } | ViewKind::Flatten { .. } | ViewKind::At { .. } => {
+                unreachable!("these take no records from a base")
+            }
+            ViewKind::Transposed { columns, .. } => {
+                let columns = self.number(columns);
+                Box::new(move |state, len| match columns(state)? {
+                    columns if columns < 1 || len as i128 % columns != 0 => {
+                        Err(state.fail(Cause::Rows { len, columns }.at(span)))
+                    }
+                    columns => Ok((Rule::Transposed { columns: columns as usize }, len)),
+                })
+            }
             ViewKind::Slice { start, end, .. } => {
                 let [start, end] = [start, end].map(|bound| bound.as_ref().map(|bound| self.number(bound)));
                 Box::new(move |state, len| {
@@ -118,14 +136,14 @@ impl Builder<'_> {
                 Box::new(move |_, len| Ok((Rule::Runs { size, stride: size }, len / size)))
             }
             ViewKind::Pairs { .. } => Box::new(|_, len| Ok((Rule::Pairs, len * len.saturating_sub(1) / 2))),
-            &ViewKind::Tiles { ref width, ref height, columns, rows, .. } => {
+            &ViewKind::Tiles { ref width, ref height, across, down, .. } => {
                 let (width, height) = (self.number(width), self.number(height));
                 Box::new(move |state, len| {
                     let (width, height) = (width(state)?, height(state)?);
                     if width < 1 || height < 1 || len as i128 % (width * height) != 0 {
                         return Err(state.fail(Cause::Frames { len, width, height }.at(span)));
                     }
-                    let tiles = Tiles { width: width as usize, height: height as usize, columns, rows };
+                    let tiles = Tiles { width: width as usize, height: height as usize, across, down };
                     let count = len / (tiles.width * tiles.height) * tiles.per_frame();
                     Ok((Rule::Tiles(tiles), count))
                 })

@@ -26,7 +26,7 @@ pub fn check(
     let checked = load::load(name, text, loader, &mut sources)
         .and_then(|files| with_deep_stack(|| check::program(&sources, &files, entry, settings)));
     match checked {
-        Ok((functions, kernels, main)) => Ok(Program { sources, functions, kernels, main }),
+        Ok(program) => Ok(Program { sources, ..program }),
         Err(errors) => Err(Diagnostics { sources, errors }),
     }
 }

@@ -44,6 +44,36 @@ pub struct Kernel {
 pub enum Node {
     Operation(Operation),
     Loop(Loop),
+    Call(Call),
+}
+
+/// Runs a routine: another kernel, which has only streams and lies behind this one in the microcode. It overwrites
+/// every register, and the last [`Call::SCALARS`] scalars.
+///
+/// Until the two are linked, the microcode's `call` goes to the end of the code plus the routine's number.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    pub routine: usize,
+    pub records: u32,
+    /// For each of the routine's parameters, an `ld` or an `st` with no results that stands for all its accesses.
+    pub streams: Vec<Operation>,
+}
+
+impl Call {
+    pub const SCALARS: u32 = 10;
+
+    /// The scalar with this number from the last. They hold the return address, the count of records, and then the
+    /// address of each stream.
+    pub fn scalar(machine: &flow_machine::Machine, number: usize) -> Scalar {
+        Scalar((machine.scalars as usize - 1 - number) as u8)
+    }
+
+    pub fn bases(&self) -> impl Iterator<Item = &Uniform> {
+        self.streams.iter().map(|stream| match &stream.operands[0] {
+            Operand::Uniform(base) => base,
+            Operand::Value(_) => unreachable!("a base is uniform"),
+        })
+    }
 }
 
 /// Any operation of the machine but `test`, `padld` and `padst`, which are the scheduler's own.

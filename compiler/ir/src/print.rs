@@ -27,6 +27,10 @@ fn write_body(f: &mut Formatter, body: &[Node], depth: usize) -> fmt::Result {
                     operands.iter().join(", ")
                 )?;
             }
+            Node::Call(Call { routine, records, streams }) => {
+                let bases = streams.iter().map(|stream| &stream.operands[0]).join(", ");
+                writeln!(f, "{indent}call {routine} for {records} at {bases}")?;
+            }
             Node::Loop(inner) => {
                 let trips = match &inner.trips {
                     Trips::Records => "over records".to_owned(),

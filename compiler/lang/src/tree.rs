@@ -8,11 +8,13 @@
 //!
 //! No stream changes while a view, or an operand of a statement on streams, is being evaluated.
 //! Operands are evaluated from left to right. An index out of range is a fault where it is evaluated.
+//!
+//! What is marked *prepared* comes only from `flow-prepare`, which rewrites a program for a machine.
 
 use index_vec::{IndexVec, define_index_type};
 use serde::{Deserialize, Serialize};
 
-use crate::{Interface, Parameter, Scalar, SourceMap, Span, Type, Value};
+use crate::{Interface, Parameter, Scalar, SourceMap, Span, Type, Value, View};
 
 define_index_type! { pub struct FunctionId = u32; }
 define_index_type! { pub struct KernelId = u32; }
@@ -25,11 +27,6 @@ define_index_type! {
     pub struct StreamId = u32;
 }
 
-/// A floating-point sum into a variable is made of this many partial sums, each starting at -0.0. Record
-/// `i` adds its updates to partial `i % PARTIAL_SUMS`. Then the upper half of the partials is added to the
-/// lower until one is left, and that is added to the variable.
-pub const PARTIAL_SUMS: usize = 32;
-
 #[derive(Clone, Debug)]
 pub struct Program {
     pub sources: SourceMap,
@@ -38,10 +35,12 @@ pub struct Program {
     /// The kernels that `main` calls.
     pub kernels: IndexVec<KernelId, Kernel>,
     pub main: Main,
+    /// The loops with an `#[unroll]` hint, and how many iterations each is to do at a time.
+    pub unrolled: Vec<(Span, u32)>,
 }
 
 /// A parameter, `let` or loop counter. Each declaration has its own, so nothing is shadowed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Var {
     pub name: String,
     pub ty: Type,
@@ -50,7 +49,7 @@ pub struct Var {
 
 pub type Vars = IndexVec<VarId, Var>;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Stream {
     pub name: String,
     pub record: Type,
@@ -58,7 +57,7 @@ pub struct Stream {
 }
 
 /// Pure: arguments are copies, which the body may assign to.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Function {
     /// With its size arguments: `pass<8, true>`.
     pub name: String,
@@ -80,12 +79,14 @@ pub enum Mode {
     Out,
     /// Named only by [`StmtKind::Push`].
     Push,
-    /// Named only by [`StmtKind::Reduce`].
+    /// Named only by a [`StmtKind::Assign`] with an operator, as the kernel's [`Reduction`]s say.
     Reduce,
+    /// Keeps its value from each record to the next.
+    Carry,
 }
 
 /// Has at least one `in` parameter.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Kernel {
     /// With its size arguments: `dct<8, false>`.
     pub name: String,
@@ -95,15 +96,29 @@ pub struct Kernel {
     pub reductions: Vec<Reduction>,
     pub vars: Vars,
     pub body: Vec<Stmt>,
+    /// Prepared: what runs before the body, and after it even if it returns.
+    pub prologue: Vec<Stmt>,
+    pub epilogue: Vec<Stmt>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct KernelParam {
     pub mode: Mode,
     pub var: VarId,
+    pub feed: Feed,
 }
 
-#[derive(Clone, Copy, Debug)]
+/// How the records of an `in` parameter reach a lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feed {
+    SideBySide,
+    /// Prepared: they overlap, and start this many bytes apart.
+    Pitch(usize),
+    /// Prepared: the argument is a `range`, so the kernel counts them itself.
+    Counted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Reduction {
     pub param: VarId,
     /// In bytes, within the parameter.
@@ -114,7 +129,7 @@ pub struct Reduction {
 }
 
 /// The entry program.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Main {
     pub name: String,
     pub span: Span,
@@ -124,7 +139,7 @@ pub struct Main {
     pub body: Vec<Stmt>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MainParam {
     /// Read-only.
     Plain(VarId),
@@ -134,13 +149,13 @@ pub enum MainParam {
     OutValue(VarId),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Stmt {
     pub kind: StmtKind,
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum StmtKind {
     /// Declares a variable, which is named only in the rest of the enclosing list of statements.
     Let {
@@ -180,13 +195,6 @@ pub enum StmtKind {
         param: VarId,
         value: Expr,
     },
-    /// Kernels only: `place = place op value` on a `reduce` parameter. Each scalar of the parameter sees
-    /// just one of `Add` with `Sub`, `And`, `Or`, `Xor`, `Min` and `Max`.
-    Reduce {
-        place: Place,
-        op: BinaryOp,
-        value: Expr,
-    },
 
     /// Main only, like the rest: declares a stream, or empties it.
     Clear(StreamId),
@@ -215,24 +223,43 @@ pub enum StmtKind {
         kernel: KernelId,
         args: Vec<Argument>,
     },
+    /// Prepared: gives a stream this `i32` length, and records that may be anything.
+    Resize {
+        stream: StreamId,
+        count: Expr,
+    },
+    /// Prepared: a fault unless the view has this `i32` length.
+    RequireLength {
+        view: View,
+        count: Expr,
+    },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Argument {
     Plain(Expr),
     In(View),
     /// A whole stream takes the inputs' length; any other view must have it already.
     Out(View),
     Push(StreamId),
-    /// Every record updates this variable.
+    /// Every record updates this variable. A record's floating-point updates are summed from -0.0. Those sums are
+    /// added pairwise, neighbours first, and the total is added to the variable.
     ReduceValue(Place),
     /// Record `i` updates element `i`. Its floating-point updates are summed from -0.0, and that sum is added
     /// to the element; records and parameters take their turns in order.
     ReduceView(View),
+    Carry(Place),
+    /// Prepared, for a `carry` parameter: the call runs on at most this many lanes, each with a value of its own.
+    /// The `result` gets each lane's last.
+    State {
+        initial: Expr,
+        lanes: u32,
+        result: Option<StreamId>,
+    },
 }
 
 /// A variable, or a part of one.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Place {
     pub var: VarId,
     pub path: Vec<Step>,
@@ -241,28 +268,28 @@ pub struct Place {
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Step {
     Field(usize),
     /// Of any integer type.
     Index(Expr),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Block {
     pub stmts: Vec<Stmt>,
     /// `None` if the statements always leave by `return`, `break` or `continue`.
     pub value: Option<Box<Expr>>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Expr {
     pub kind: ExprKind,
     pub ty: Type,
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum ExprKind {
     Const(Value),
     Var(VarId),
@@ -294,6 +321,10 @@ pub enum ExprKind {
     Len(Box<View>),
     /// Main only: one record of a view.
     Load(Box<View>, Box<Expr>),
+    /// Prepared, main only: where in memory a [dense](View::is_dense) view starts, as an `i32`.
+    Address(Box<View>),
+    /// Prepared: an index of any integer type as an `i32`; a fault unless it is below an `i32` length.
+    Checked(Box<Expr>, Box<Expr>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -306,6 +337,8 @@ pub enum UnaryOp {
     Abs,
     /// Floats.
     Sqrt,
+    /// The same bits as the result's type: a float as an unsigned integer, or the reverse.
+    Reinterpret,
 }
 
 /// Arithmetic, `Min` and `Max` take numbers; `And`, `Or` and `Xor` integers and `bool`; shifts and saturating
@@ -346,60 +379,6 @@ impl BinaryOp {
     }
 }
 
-/// A sequence of records made from a stream's, without copying. Bounds, steps and counts have any integer
-/// type. A view that is written to has no `Range` or `Tiles` in its chain of bases.
-#[derive(Clone, Debug)]
-pub struct View {
-    pub kind: ViewKind,
-    pub record: Type,
-    pub span: Span,
-}
-
-#[derive(Clone, Debug)]
-pub enum ViewKind {
-    Stream(StreamId),
-    /// A fault unless `0 <= start <= end <= len`.
-    Slice {
-        base: Box<View>,
-        start: Option<Box<Expr>>,
-        end: Option<Box<Expr>>,
-    },
-    /// A fault unless `step > 0`.
-    Step {
-        base: Box<View>,
-        step: Box<Expr>,
-    },
-    Gather {
-        base: Box<View>,
-        indices: Box<View>,
-    },
-    Window {
-        base: Box<View>,
-        size: usize,
-    },
-    Chunks {
-        base: Box<View>,
-        size: usize,
-    },
-    Pairs {
-        base: Box<View>,
-    },
-    /// A fault unless `count >= 0`.
-    Range {
-        count: Box<Expr>,
-    },
-    /// `base` holds frames of `width` by `height` records (both `i32`), row by row. Gives `[[T; columns]; rows]`
-    /// tiles in raster order, frame after frame, with edge records repeated to fill the last tiles.
-    /// A fault unless both are positive and the frames are whole.
-    Tiles {
-        base: Box<View>,
-        width: Box<Expr>,
-        height: Box<Expr>,
-        columns: usize,
-        rows: usize,
-    },
-}
-
 impl Expr {
     pub fn constant(value: Value, span: Span) -> Expr {
         Expr { ty: value.ty.clone(), kind: ExprKind::Const(value), span }
@@ -410,31 +389,9 @@ impl Expr {
     }
 }
 
-impl View {
-    /// The view that this one selects from.
-    pub fn base(&self) -> Option<&View> {
-        use ViewKind::*;
-        match &self.kind {
-            Stream(_) | Range { .. } => None,
-            Slice { base, .. }
-            | Step { base, .. }
-            | Gather { base, .. }
-            | Window { base, .. }
-            | Chunks { base, .. }
-            | Pairs { base }
-            | Tiles { base, .. } => Some(base),
-        }
-    }
-
-    /// The stream that holds the records; none for a view of `range`.
-    pub fn root(&self) -> Option<StreamId> {
-        self.as_stream().or_else(|| self.base()?.root())
-    }
-
-    /// The stream, if this view is the whole of one.
-    pub fn as_stream(&self) -> Option<StreamId> {
-        if let ViewKind::Stream(stream) = self.kind { Some(stream) } else { None }
-    }
+impl Kernel {
+    /// In the name of a prepared kernel that the source does not have, this stands between its owner and its job.
+    pub const HELPER_MARK: &str = ": ";
 }
 
 impl Main {

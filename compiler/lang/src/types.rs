@@ -103,6 +103,17 @@ impl Record {
         record.size = record.size.next_multiple_of(record.align);
         record
     }
+
+    /// Its fields are called `0`, `1`, ...
+    pub fn tuple(fields: Vec<Type>) -> Record {
+        let names: Vec<_> = fields.iter().map(Type::to_string).collect();
+        let fields = fields.into_iter().enumerate().map(|(number, ty)| (number.to_string(), ty));
+        Record::new(&format!("({})", names.join(", ")), fields)
+    }
+
+    pub fn is_tuple(&self) -> bool {
+        self.name.starts_with('(')
+    }
 }
 
 /// The type of a value; a stream is not one. No type is empty or larger than [`Type::MAX_SIZE`].

@@ -58,6 +58,10 @@ impl fmt::Display for Value {
                 let parts = (0..*len).map(|index| self.part(index * element.size(), element).to_string());
                 write!(f, "[{}]", parts.collect::<Vec<_>>().join(", "))
             }
+            Type::Record(record) if record.is_tuple() => {
+                let parts = record.fields.iter().map(|field| self.part(field.offset, &field.ty).to_string());
+                write!(f, "({})", parts.collect::<Vec<_>>().join(", "))
+            }
             Type::Record(record) => {
                 let fields = record.fields.iter();
                 let parts =

@@ -1,51 +1,79 @@
 //! Finds the most unrolled form of a kernel that a machine has room for.
 
+use std::sync::Arc;
+
 use flow_ir::{LoopId, Node, Schedule, Trips};
-use flow_lang::{Diagnostic, Kernel, KernelId, Program};
+use flow_lang::{Diagnostic, Kernel, Program};
 use flow_machine::{Machine, UnitKind};
 use flow_schedule::ScheduleError;
 use itertools::Itertools;
 
 use crate::graph::{Area, Body};
 use crate::passes::operations;
-use crate::{CompiledKernel, FULL_BUDGET, Lowered, lower};
+use crate::{CompiledKernel, Lowered, Routines, Style, lower, soft};
 
 /// The iterations assumed of a loop that runs on data, to rank it among others.
 const USUAL_TRIPS: f64 = 16.0;
+/// Below this budget, calls of routines are quicker than loops around inlined floats.
+const LEAST_INLINING_BUDGET: usize = 512;
 
 /// Lowers and schedules a kernel. The codes of its faults count up from `first_fault`.
 pub fn compile_kernel(
     program: &Program,
-    kernel: KernelId,
+    kernel: &Kernel,
     machine: &Machine,
     first_fault: u32,
+    routines: &Routines,
 ) -> Result<CompiledKernel, Diagnostic> {
-    let (mut budget, mut last) = (FULL_BUDGET, None);
+    let (mut style, mut last, mut has_floats) =
+        (Style::FASTEST, None::<(flow_ir::Kernel, Diagnostic)>, false);
+    // Values live through a call in the scratchpad.
+    let can_call = machine.unit_of(UnitKind::Scratchpad).is_some();
     loop {
-        let refusal = match lower(program, kernel, machine, first_fault, budget) {
-            Err(error) if error.code != TOO_LARGE => return Err(error),
-            Err(error) => error,
-            Ok(Lowered { graph, convention, faults }) => {
-                let error = match last.take() {
-                    Some((tried, error)) if tried == graph => error,
-                    _ => match schedule(&graph, machine) {
-                        Ok(schedule) => {
-                            let main_loop = main_loop(&graph, &schedule);
-                            return Ok(CompiledKernel { graph, schedule, main_loop, convention, faults });
-                        }
-                        Err(error) => error,
-                    },
-                };
-                let refusal = explain(&error, &graph, machine);
-                last = Some((graph, error));
-                refusal
+        let refusal = match (lower(program, kernel, machine, first_fault, style), last.take()) {
+            (Err(error), _) => error,
+            (Ok(lowered), Some((tried, error))) if tried == lowered.graph => {
+                last.insert((tried, error)).1.clone()
+            }
+            (Ok(lowered), _) => {
+                has_floats |= lowered.has_inlined_floats;
+                let called = lowered
+                    .routines
+                    .iter()
+                    .map(|&routine| routines.get(routine, program, machine, kernel.span));
+                let called = called.collect::<Result<_, _>>()?;
+                // Inlined floats wait on long chains, so their code is far from dense.
+                let slack = if lowered.has_inlined_floats && !style.calls && can_call { 2 } else { 1 };
+                let graph = lowered.graph.clone();
+                match finish(lowered, called, machine, slack) {
+                    Ok(compiled) => return Ok(compiled),
+                    Err(error) => {
+                        let refusal = explain(&error, &graph, machine);
+                        last.insert((graph, refusal)).1.clone()
+                    }
+                }
             }
         };
-        if budget == 0 || refusal.code != TOO_LARGE {
-            return Err(refusal);
-        }
-        budget = if budget > 16 { budget / 2 } else { 0 };
+        style = match style {
+            _ if refusal.code != TOO_LARGE => return Err(refusal),
+            Style { budget: ..=LEAST_INLINING_BUDGET, calls: false } if has_floats && can_call => {
+                last = None;
+                Style { calls: true, ..Style::FASTEST }
+            }
+            Style { budget: 0, .. } => return Err(refusal),
+            Style { budget, calls } => Style { budget: if budget > 16 { budget / 2 } else { 0 }, calls },
+        };
     }
+}
+
+pub(crate) fn compile_routine(
+    program: &Program,
+    kernel: &Kernel,
+    machine: &Machine,
+) -> Result<CompiledKernel, Diagnostic> {
+    let lowered = lower(program, kernel, machine, 0, Style { budget: LEAST_INLINING_BUDGET, calls: false })?;
+    let graph = lowered.graph.clone();
+    finish(lowered, vec![], machine, 1).map_err(|error| explain(&error, &graph, machine))
 }
 
 /// The code of the errors that less unrolling may cure.
@@ -53,8 +81,10 @@ pub(crate) const TOO_LARGE: &str = "kernel-too-large";
 
 /// Refuses a kernel with a variable that a lane's bank could not hold even alone.
 pub(crate) fn check_sizes(body: &Body, kernel: &Kernel, machine: &Machine) -> Result<(), Diagnostic> {
-    let changing =
-        body.objects.iter().filter(|object| matches!(object.area, Area::Local(_) | Area::Record { .. }));
+    let changing = body
+        .objects
+        .iter()
+        .filter(|object| matches!(object.area, Area::Local(_) | Area::Record { .. } | Area::State { .. }));
     let (needed, available) = (changing.map(|object| object.size).max().unwrap_or(0), machine.bank_bytes);
     if needed <= available {
         return Ok(());
@@ -65,16 +95,28 @@ pub(crate) fn check_sizes(body: &Body, kernel: &Kernel, machine: &Machine) -> Re
     Err(Diagnostic::error("value-too-large", message).label(kernel.span, ""))
 }
 
-fn schedule(graph: &flow_ir::Kernel, machine: &Machine) -> Result<Schedule, ScheduleError> {
-    let fits = |needed: usize| match machine.microcode_words {
-        available if needed > available as usize => {
-            Err(ScheduleError::Microcode { needed: needed as u32, available })
-        }
+/// Schedules and links. It does not try if `slack` times the least number of instructions is too many.
+fn finish(
+    lowered: Lowered,
+    routines: Vec<Arc<CompiledKernel>>,
+    machine: &Machine,
+    slack: usize,
+) -> Result<CompiledKernel, ScheduleError> {
+    let Lowered { graph, convention, faults, .. } = lowered;
+    let (taken, available) = (
+        routines.iter().map(|routine| routine.schedule.microcode.len()).sum::<usize>(),
+        machine.microcode_words,
+    );
+    let fits = |needed: usize| match needed as u32 {
+        needed if needed > available => Err(ScheduleError::Microcode { needed, available }),
         _ => Ok(()),
     };
-    fits(least_words(graph, machine))?;
-    let schedule = flow_schedule::schedule(graph, machine)?;
-    fits(schedule.microcode.len()).map(|()| schedule)
+    fits(taken + slack * least_words(&graph, machine))?;
+    let own = flow_schedule::schedule(&graph, machine)?;
+    let schedule = soft::link(&own, &routines, machine)?;
+    fits(schedule.microcode.len())?;
+    let main_loop = main_loop(&graph, &own, &routines);
+    Ok(CompiledKernel { graph, schedule, unlinked: own.microcode, routines, main_loop, convention, faults })
 }
 
 /// The instructions that the busiest kind of unit needs, which spares scheduling what cannot fit.
@@ -97,22 +139,40 @@ fn explain(error: &ScheduleError, graph: &flow_ir::Kernel, machine: &Machine) ->
     }
 }
 
-fn main_loop(graph: &flow_ir::Kernel, schedule: &Schedule) -> usize {
-    let cycles =
-        schedule.loops.iter().map(|report| f64::from(report.ii) * iterations(&graph.body, report.id));
-    cycles.position_max_by(f64::total_cmp).unwrap_or(0)
+/// Counts the routines' loops after the kernel's own.
+fn main_loop(graph: &flow_ir::Kernel, own: &Schedule, routines: &[Arc<CompiledKernel>]) -> usize {
+    let cycles = |body: &[Node], schedule: &Schedule, records: f64| {
+        let of_loop = |report: &flow_ir::LoopReport| {
+            records * f64::from(report.ii) * runs(body, Counted::Loop(report.id))
+        };
+        schedule.loops.iter().map(of_loop).collect_vec()
+    };
+    let called = routines.iter().enumerate();
+    let called = called.flat_map(|(number, it)| {
+        cycles(&it.graph.body, &it.schedule, runs(&graph.body, Counted::Routine(number)))
+    });
+    cycles(&graph.body, own, 1.0).into_iter().chain(called).position_max_by(f64::total_cmp).unwrap_or(0)
 }
 
-/// How often a loop's body runs for each record.
-fn iterations(body: &[Node], id: LoopId) -> f64 {
-    let loops = body.iter().filter_map(|node| if let Node::Loop(inner) = node { Some(inner) } else { None });
-    let counts = loops.map(|inner| {
-        let trips = match inner.trips {
-            Trips::Records => 1.0,
-            Trips::Fixed(trips) => trips.into(),
-            Trips::While(_) => USUAL_TRIPS,
-        };
-        trips * if inner.id == id { 1.0 } else { iterations(&inner.body, id) }
+#[derive(Clone, Copy, PartialEq)]
+enum Counted {
+    Loop(LoopId),
+    Routine(usize),
+}
+
+/// How often a loop's body or a routine's runs for each record.
+fn runs(body: &[Node], counted: Counted) -> f64 {
+    let counts = body.iter().map(|node| match node {
+        Node::Call(call) if counted == Counted::Routine(call.routine) => call.records.into(),
+        Node::Loop(inner) => {
+            let trips = match inner.trips {
+                Trips::Records => 1.0,
+                Trips::Fixed(trips) => trips.into(),
+                Trips::While(_) => USUAL_TRIPS,
+            };
+            trips * if counted == Counted::Loop(inner.id) { 1.0 } else { runs(&inner.body, counted) }
+        }
+        _ => 0.0,
     });
     counts.sum()
 }

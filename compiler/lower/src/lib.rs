@@ -7,27 +7,33 @@
 //! | `graph` | Those words, shared and simplified as they are made, each with its range |
 //! | `select` | Machine operations for them: packed, fused, hoisted, imitated where lacking |
 //! | `passes` | Dead code, and the layout of arguments, tables and workspace |
+//! | `soft` | Floats for which the machine has no unit: a library in flow, and routines made from it |
 //! | `fit` | Schedules the result, and unrolls less until it fits |
 
 mod build;
 mod convention;
 mod expand;
+mod first_fit;
 mod fit;
 mod graph;
 mod passes;
 mod select;
+mod soft;
+
+use std::sync::Arc;
 
 use flow_ir::{LoopReport, Schedule};
-use flow_lang::{Diagnostic, KernelId, Program};
+use flow_lang::{Diagnostic, Kernel, Program};
 use flow_machine::Machine;
+use flow_machine::microcode::Instruction;
 
 pub use crate::convention::{Cause, Convention, FaultSite, Word};
+pub use crate::first_fit::FirstFit;
 pub use crate::fit::compile_kernel;
 use crate::passes::{dead_stores, dead_values, layout};
 use crate::select::Selected;
+pub use crate::soft::{Routine, Routines};
 
-/// The budget that [`compile_kernel`] tries first.
-pub const FULL_BUDGET: usize = 2048;
 /// Selection recurses along chains of values, which may be as long as a kernel.
 const STACK_BYTES: usize = 256 << 20;
 
@@ -35,8 +41,11 @@ const STACK_BYTES: usize = 256 << 20;
 #[derive(Clone, Debug)]
 pub struct CompiledKernel {
     pub graph: flow_ir::Kernel,
-    /// It fits the microcode store.
+    /// With the routines. It fits the microcode store.
     pub schedule: Schedule,
+    /// The kernel's own part of that before linking, and the routines that it calls, by number.
+    pub unlinked: Vec<Instruction>,
+    pub routines: Vec<Arc<CompiledKernel>>,
     /// The place in `schedule.loops` of the loop where most time goes.
     pub main_loop: usize,
     pub convention: Convention,
@@ -56,33 +65,44 @@ pub struct Lowered {
     pub graph: flow_ir::Kernel,
     pub convention: Convention,
     pub faults: Vec<FaultSite>,
+    pub routines: Vec<Routine>,
+    has_inlined_floats: bool,
 }
 
-/// Lowers a kernel, unrolling each loop that comes to at most about `budget` scalar operations.
+/// How a kernel trades speed for size.
+#[derive(Clone, Copy, Debug)]
+pub struct Style {
+    /// A loop is unrolled if it comes to at most about this many scalar operations.
+    pub budget: usize,
+    /// Whether floats in software are calls of routines, and not inlined.
+    pub calls: bool,
+}
+
+impl Style {
+    pub const FASTEST: Style = Style { budget: 2048, calls: false };
+}
+
 pub fn lower(
     program: &Program,
-    kernel: KernelId,
+    kernel: &Kernel,
     machine: &Machine,
     first_fault: u32,
-    budget: usize,
+    style: Style,
 ) -> Result<Lowered, Diagnostic> {
-    let kernel = &program.kernels[kernel];
     with_deep_stack(|| {
-        let expanded = expand::expand(program, kernel, machine, budget)?;
+        let (expanded, most_pushes) = expand::expand(program, kernel, machine, style)?;
         fit::check_sizes(&expanded, kernel, machine)?;
-        let faults = expanded.faults.clone();
+        let (faults, routines, has_inlined_floats) =
+            (expanded.faults.clone(), expanded.routines.clone(), expanded.has_inlined_floats);
         let Selected { mut body, values, sources } = select::select(expanded, machine, first_fault);
         dead_values::run(&mut body);
         while dead_stores::run(&mut body, &sources) {
             dead_values::run(&mut body);
         }
-        let convention = layout::run(&mut body, &sources);
+        let convention = Convention { most_pushes, ..layout::run(&mut body, &sources) };
         let (name, arguments) = (kernel.name.clone(), convention.arguments.len());
-        Ok(Lowered {
-            graph: flow_ir::Kernel { name, span: kernel.span, arguments, values, body },
-            convention,
-            faults,
-        })
+        let graph = flow_ir::Kernel { name, span: kernel.span, arguments, values, body };
+        Ok(Lowered { graph, convention, faults, routines, has_inlined_floats })
     })
 }
 

@@ -123,6 +123,7 @@ impl Blocks<'_> {
         let entered = self.results_before(id);
         let span = match block.end {
             End::Enter(body) | End::Repeat(body) => body.span,
+            End::Call(call) => call.streams[0].span,
             End::Halt => program.kernel.span,
         };
         entered.iter().for_each(|&(value, file)| builder.enter(value, file, span));
@@ -154,7 +155,7 @@ impl Blocks<'_> {
                     builder.test(condition, span)?;
                 }
             }
-            End::Halt => {}
+            End::Call(_) | End::Halt => {}
         }
         builder.stash(&stashes, span)?;
         Ok(builder.finish())

@@ -1,8 +1,9 @@
 //! Runs the graph along one path, to learn what the microcode must do.
 
+use std::collections::VecDeque;
 use std::ops::Range;
 
-use flow_ir::{Argument, Kernel, Loop, LoopId, Node, Operand, Operation, Trips, Value};
+use flow_ir::{Argument, Call, Kernel, Loop, LoopId, Node, Operand, Operation, Trips, Value};
 use flow_machine::{Machine, Op};
 use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
@@ -32,6 +33,8 @@ pub struct Expected {
     /// Each `while` condition met, and whether its loop went on.
     pub decisions: Vec<(Term, bool)>,
     pub extents: Extents,
+    /// For each call in turn, the extents of its streams.
+    pub calls: VecDeque<Vec<u32>>,
     /// Every operation's term, with the value and innermost iteration that first had it.
     pub names: FxHashMap<Term, (Option<Value>, u32)>,
     pub loops_entered: u64,
@@ -94,6 +97,7 @@ impl Run<'_> {
             match node {
                 Node::Operation(operation) => self.operation(operation),
                 Node::Loop(inner) => self.repeat(inner),
+                Node::Call(call) => self.call(call),
             }
         }
     }
@@ -125,6 +129,19 @@ impl Run<'_> {
         for (&term, carried) in carried.iter().zip(&inner.carried) {
             self.values[carried.result] = Some(term);
         }
+    }
+
+    fn call(&mut self, call: &Call) {
+        call.streams.iter().for_each(|stream| self.reach(stream));
+        let streams = call
+            .streams
+            .iter()
+            .map(|stream| (self.operands(stream.op, &stream.operands[..1])[0], stream.extent));
+        let (streams, records) = (streams.collect_vec(), self.read(&Operand::constant(call.records)));
+        let term = self.bank.call(&mut self.expected.terms, call.routine, records, &streams);
+        self.expected.calls.push_back(streams.into_iter().map(|(_, extent)| extent).collect());
+        self.expected.names.insert(term, (None, 0));
+        self.expected.effects.push(term);
     }
 
     fn goes_on(&mut self, inner: &Loop, trips_left: bool) -> bool {

@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use flow_ir::Call;
 use flow_machine::microcode::{Control, Instruction, Issue, MAX_STAGES, Operand};
 use flow_machine::{FileId, Input, Machine, Op, ResultId, UnitId};
 use index_vec::IndexVec;
@@ -92,7 +93,39 @@ impl Lane<'_> {
             issue.iter().try_for_each(|issue| self.issue(unit, issue))?;
         }
         let any = matches!(instruction.control, Control::IfAny(_)) && self.decide()?;
-        self.sequencer.step(any)
+        let goes_on = self.sequencer.step(any)?;
+        self.sequencer.called.take().map_or(Ok(()), |routine| self.call(routine))?;
+        Ok(goes_on)
+    }
+
+    fn call(&mut self, routine: usize) -> Result<(), Fault> {
+        let (machine, sequencer) = (self.machine, &self.sequencer);
+        let extents =
+            self.expected.calls.pop_front().ok_or_else(|| sequencer.fault("the graph has no call left"))?;
+        if sequencer.held(Call::scalar(machine, 0)) != Held::ReturnAddress(sequencer.at) {
+            return Err(sequencer.fault("the routine would not return here"));
+        }
+        let srf = &machine.units[machine.units_for(Op::Ld).next().expect("every machine loads")];
+        let terms = &mut self.expected.terms;
+        let mut argument = |number| match sequencer.held(Call::scalar(machine, number)) {
+            Held::Sum(sum) => Ok(terms.sum(sum)),
+            _ => Err(sequencer.fault("an argument of the call holds no number")),
+        };
+        let records = argument(1)?;
+        let bases = (2..2 + extents.len()).map(argument).collect::<Result<Vec<_>, _>>()?;
+        let streams: Vec<_> =
+            bases.into_iter().map(|base| terms.seen_by(&srf.inputs[0], base)).zip(extents).collect();
+        let term = self.bank.call(terms, routine, records, &streams);
+        if !self.expected.names.contains_key(&term) {
+            return Err(sequencer.fault("the call is not the graph's, or is out of order with a store"));
+        }
+        self.done.insert(term);
+        self.registers.iter_mut().for_each(|file| file.fill(None));
+        self.results.iter_mut().for_each(VecDeque::clear);
+        self.tests.clear();
+        self.sequencer.pipeline = None;
+        self.sequencer.scalars.truncate((machine.scalars - Call::SCALARS) as usize);
+        Ok(())
     }
 
     fn write(&mut self, instruction: &Instruction) -> Result<(), Fault> {

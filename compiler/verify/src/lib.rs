@@ -2,7 +2,8 @@
 //!
 //! Both are run on symbols in place of data, and must make the same stores and traps. A load or store is named
 //! after the stores before it that it may overlap, so equal names also mean a safe order. No write, effect or
-//! branch may depend on state that the kernel has not set.
+//! branch may depend on state that the kernel has not set. A routine is checked by itself, and here stands for a store
+//! that follows loads.
 //!
 //! A run covers all data, but one path. The paths taken are:
 //! - every record count from 1 until the pipeline has been full in each unrolled copy, or the bank is;
@@ -123,6 +124,6 @@ fn stages(code: &[Instruction]) -> u32 {
 fn loops(body: &[Node]) -> impl Iterator<Item = &Loop> {
     body.iter().filter_map(|node| match node {
         Node::Loop(inner) => Some(inner),
-        Node::Operation(_) => None,
+        Node::Operation(_) | Node::Call(_) => None,
     })
 }

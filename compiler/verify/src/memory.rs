@@ -48,6 +48,24 @@ impl Bank {
         term
     }
 
+    /// Names a call after its routine, its count of records, and the base and extent of each stream. It stores to
+    /// the last.
+    pub fn call(
+        &mut self,
+        terms: &mut Terms,
+        routine: usize,
+        records: Term,
+        streams: &[(Term, u32)],
+    ) -> Term {
+        let anywhere = terms.sum(Sum { argument: Some(Argument::RECORDS), offset: 0 });
+        let (&(output, extent), inputs) = streams.split_last().expect("a routine has a result");
+        let mut operands = vec![output, anywhere, terms.sum(Sum::constant(routine as u32)), records];
+        operands.extend(
+            inputs.iter().map(|&(base, extent)| self.access(terms, Op::Ld, vec![base, anywhere], extent)),
+        );
+        self.access(terms, Op::St, operands, extent)
+    }
+
     fn store_at(&self, argument: Option<Argument>, byte: u32) -> Option<Term> {
         *self.last_stores.range((argument, 0)..=(argument, byte)).next_back()?.1
     }

@@ -29,6 +29,8 @@ pub struct Sequencer<'a> {
     pub at: usize,
     pub scalars: Vec<Held>,
     pub pipeline: Option<Pipeline>,
+    /// The routine that ran, behind the code, between the last cycle and this one.
+    pub called: Option<usize>,
     /// A taken jump: the delay slots that it has left, and its target.
     jump: Option<(usize, i64)>,
 }
@@ -37,7 +39,7 @@ impl<'a> Sequencer<'a> {
     pub fn new(code: &'a [Instruction], arguments: usize, records: u32) -> Self {
         let given = (0..arguments).map(|number| Sum { argument: Some(Argument::new(number)), offset: 0 });
         let scalars = [Sum::constant(0)].into_iter().chain(given).map(Held::Sum).collect();
-        Sequencer { code, records, cycle: 0, at: 0, scalars, pipeline: None, jump: None }
+        Sequencer { code, records, cycle: 0, at: 0, scalars, pipeline: None, called: None, jump: None }
     }
 
     pub fn fault(&self, cause: impl Into<String>) -> Fault {
@@ -76,8 +78,13 @@ impl<'a> Sequencer<'a> {
         if instruction.control == Control::Halt {
             return Ok(false);
         }
+        self.called = self
+            .jump
+            .filter(|&(slots, _)| slots == 0)
+            .and_then(|(_, to)| (to as usize).checked_sub(self.code.len()));
         (self.at, self.jump) = match self.jump.or(target.map(|target| (DELAY_SLOTS, target))) {
             None => (self.at + 1, None),
+            Some(_) if self.called.is_some() => (self.at + 1, None),
             Some((0, target)) => (target as usize, None),
             Some((slots, target)) => (self.at + 1, Some((slots - 1, target))),
         };
@@ -97,7 +104,7 @@ impl<'a> Sequencer<'a> {
                 _ => return Err(self.fault(format!("s{} holds no return address", scalar.0))),
             },
         };
-        if !(0..self.code.len() as i64).contains(&target) {
+        if target < 0 || target >= self.code.len() as i64 && !matches!(control, Control::Call(_)) {
             return Err(self.fault(format!("it jumps to {target}, outside the code")));
         }
         Ok(taken.then_some(target))

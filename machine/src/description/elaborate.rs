@@ -67,10 +67,10 @@ fn add_unit(
     central: Option<FileId>,
 ) -> Result<(), Invalid> {
     let Some(kind) = entry.kind else {
-        return invalid(key, "needs a `kind`: alu, multiplier, srf, scratchpad or flag");
+        return invalid(key, "needs a `kind`: alu, multiplier, divider, srf, scratchpad or flag");
     };
-    let ops = operations(machine, &format!("{key}.ops"), kind, entry.ops.as_deref())?;
-    let least = kind.least_latency();
+    let ops = operations(machine, &format!("{key}.ops"), kind, entry)?;
+    let least = kind.least_latency(ops.iter().any(|op| op.is_float()));
     let most = if kind == UnitKind::Flag { least } else { MAX_LATENCY };
     let latency = within(&format!("{key}.latency"), entry.latency.or(Some(least)), least..=most)?;
     let registers = entry.registers.or(Some(DEFAULT_REGISTERS));
@@ -111,15 +111,14 @@ fn add_unit(
     Ok(())
 }
 
-fn operations(
-    machine: &Machine,
-    key: &str,
-    kind: UnitKind,
-    names: Option<&[String]>,
-) -> Result<Vec<Op>, Invalid> {
+fn operations(machine: &Machine, key: &str, kind: UnitKind, entry: &UnitEntry) -> Result<Vec<Op>, Invalid> {
     let offered = Op::ALL.iter().copied().filter(|&op| kind.offers(op));
     let fits = |op: &Op| op.access_bytes().is_none_or(|bytes| bytes <= machine.bus_bytes);
-    let Some(names) = names else { return Ok(offered.filter(fits).collect()) };
+    let has_floats = entry.floats.unwrap_or(kind == UnitKind::Divider);
+    let Some(names) = &entry.ops else {
+        return Ok(offered.filter(|op| fits(op) && (has_floats || !op.is_float())).collect());
+    };
+    let floats = offered.clone().filter(|op| entry.floats == Some(true) && op.is_float()).map(Ok);
     if names.is_empty() {
         return invalid(key, "a unit needs at least one operation; `count = 0` removes it");
     }
@@ -130,7 +129,7 @@ fn operations(
             invalid(key, unknown(&format!("{} operation", kind.name()), name, offered.clone().map(Op::name)))
         }
     });
-    named.process_results(|ops| ops.sorted().dedup().collect())
+    named.chain(floats).process_results(|ops| ops.sorted().dedup().collect())
 }
 
 fn check_input_names(key: &str, kind: UnitKind, entry: &UnitEntry) -> Result<(), Invalid> {

@@ -83,7 +83,7 @@ impl<const W: usize> Lanes<W> {
             let result = each_pure!(issue, &self.cells.values, [
                 Mov Add Sub And Or Xor Shl Shr Sra Eq Ne Lt Ltu Ge Geu Min Max Minu Maxu Select Perm
                 Add16 Sub16 Adds16 Subs16 Min16 Max16 Add8 Sub8 Addus8 Subus8 Minu8 Maxu8 Packs16
-                Mul Mac Mul16 Dot2 Dot2a Dot4a
+                Mul Mac Mul16 Dot2 Dot2a Dot4a Fadd Fsub Fmul Fdiv Fsqrt
             ], else {
                 self.access(issue, &mut context, trap, trace.as_deref_mut());
                 continue;

@@ -119,9 +119,9 @@ fn what_does_not_fit_is_refused_with_the_size_needed() {
         "kernel first(in x: [i32; 5000], out y: i32) { y = x[0]; }
         program main(in x: [[i32; 5000]], out y: [i32]) { first(x, y); }",
     );
-    assert!(message.contains("needs 20016 bytes of each lane's SRF"), "{message}");
+    assert!(message.contains("takes 20000 bytes, but a lane's SRF has 16384"), "{message}");
     let message = refusal("program main(k: i32, out y: i32) { let t = [k; 5000]; y = t[k]; }");
-    assert!(message.contains("takes 20000 bytes"), "{message}");
+    assert!(message.contains("`controller_kb = 64`"), "{message}");
 }
 
 #[test]

@@ -25,6 +25,9 @@ impl<'a> Checker<'a> {
         if self.is_view(target) {
             return self.changing_streams(target.span, |this| this.assign_view(target, op, value, out));
         }
+        if let Syntax::Slice { base, start, end } = &target.kind {
+            return self.assign_slice((base, [start, end], target.span), op, value, out);
+        }
         let root = self.root(target);
         if let Syntax::Index(view, index) = &root.kind {
             return self.changing_streams(target.span, |this| {
@@ -109,7 +112,7 @@ impl<'a> Checker<'a> {
                 return self.fail(error.label(name.span, ""));
             }
             Binding::Stream { .. } => return self.expr(target, None).and(Err(Failed)),
-            Binding::Failed => return Err(Failed),
+            Binding::Type(_) | Binding::Failed => return Err(Failed),
         };
         let mut path = vec![];
         let ty = self.path(target, root, &self.body.vars[var].ty.clone(), &mut path)?;

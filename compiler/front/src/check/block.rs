@@ -3,7 +3,7 @@
 use flow_lang::{Block, Diagnostic, Expr, ExprKind, Span, Stmt, StmtKind, Type};
 use itertools::Itertools;
 
-use super::{Checked, Checker, all, expr::after, literal::Hint};
+use super::{Checked, Checker, all, literal::Hint};
 use crate::syntax::ast::{self, ExprKind as Syntax};
 
 impl<'a> Checker<'a> {
@@ -48,7 +48,7 @@ impl<'a> Checker<'a> {
         let Block { stmts, value } = self.value_or_exit(expr, hint)?;
         let error = Diagnostic::error("missing-value", "this never gives a value")
             .label(expr.span, "every path leaves it");
-        value.map_or_else(|| self.fail(error), |value| Ok(after(stmts, *value)))
+        value.map_or_else(|| self.fail(error), |value| Ok(value.after(stmts)))
     }
 
     pub fn function_body(&mut self, block: &'a ast::Block, result: &Type) -> Checked<Block> {

@@ -10,8 +10,20 @@ use super::{
 };
 use crate::syntax::ast::{self, Call};
 
-pub const NAMES: [&str; 10] =
-    ["abs", "clamp", "dot", "max", "min", "range", "saturating_add", "saturating_sub", "sqrt", "transpose"];
+pub const NAMES: [&str; 12] = [
+    "abs",
+    "clamp",
+    "dot",
+    "from_bits",
+    "max",
+    "min",
+    "range",
+    "saturating_add",
+    "saturating_sub",
+    "sqrt",
+    "to_bits",
+    "transpose",
+];
 
 fn is_narrow(scalar: Scalar) -> bool {
     scalar.is_integer() && scalar.size() < 4
@@ -42,6 +54,22 @@ impl<'a> Checker<'a> {
                 let raised = self.combine(BinaryOp::Max, x, low, span)?;
                 return self.combine(BinaryOp::Min, raised, high, span);
             }
+            "to_bits" => {
+                return self.reinterpret(
+                    call,
+                    [(Scalar::F32, Scalar::U32), (Scalar::F64, Scalar::U64)],
+                    hint,
+                    span,
+                );
+            }
+            "from_bits" => {
+                return self.reinterpret(
+                    call,
+                    [(Scalar::U32, Scalar::F32), (Scalar::U64, Scalar::F64)],
+                    hint,
+                    span,
+                );
+            }
             "dot" => return self.dot(call, hint, span),
             "transpose" => return self.transpose(call, hint, span),
             "min" => BinaryOp::Min,
@@ -52,6 +80,25 @@ impl<'a> Checker<'a> {
         };
         let [a, b] = self.arguments(call)?;
         self.binary(op, a, b, hint, span)
+    }
+
+    /// `casts` has each type that it takes, and the type that it then gives.
+    fn reinterpret(
+        &mut self,
+        call: &'a Call,
+        casts: [(Scalar, Scalar); 2],
+        hint: Hint,
+        span: Span,
+    ) -> Checked<Expr> {
+        let [a] = self.arguments(call)?;
+        let a = self.expr(a, Some(casts[usize::from(hint == Some(casts[1].1))].0))?;
+        let Some((_, to)) = casts.into_iter().find(|&(from, _)| a.ty.leaf() == Some(from)) else {
+            let message = format!("`{}` takes `{}` or `{}`", call.name, casts[0].0, casts[1].0);
+            return self
+                .fail(Diagnostic::error("operand", message).label(a.span, format!("this is `{}`", a.ty)));
+        };
+        let ty = a.ty.with_leaf(to);
+        Ok(self.fold(ExprKind::Unary(UnaryOp::Reinterpret, a.into()), ty, span))
     }
 
     fn dot(&mut self, call: &'a Call, hint: Hint, span: Span) -> Checked<Expr> {

@@ -2,15 +2,8 @@
 
 use flow_lang::{Diagnostic, Expr, ExprKind, Scalar, Span, Type, Value};
 
-use super::{
-    Checked, Checker, all, builtin,
-    errors::{counted, suggest},
-    instance::Key,
-    literal::Hint,
-    scope::{Binding, misused},
-    view,
-};
-use crate::syntax::ast::{self, Call, Item, ItemKind, Routine, RoutineKind, SizeParam, TypeKind};
+use super::{Checked, Checker, all, builtin, errors::suggest, literal::Hint, scope::misused, view};
+use crate::syntax::ast::{self, Call, Item, ItemKind, Routine, RoutineKind};
 
 /// Levels of expressions, statements and calls together, which every later pass recurses through.
 const MAX_HEIGHT: usize = 512;
@@ -34,8 +27,10 @@ impl<'a> Checker<'a> {
             });
         };
         self.require_arity(call, routine.params.len(), Some(item.name.span))?;
-        let args =
-            all(call.args.iter().zip(&routine.params).map(|(arg, param)| self.expr(arg, param.ty.leaf())))?;
+        let args = self.call_arguments(routine, call, hint, |this, _, arg, hint| {
+            this.expr(arg, hint).map(|arg| (arg.ty.clone(), arg))
+        })?;
+        let args: Vec<_> = args.into_iter().map(|(_, arg)| arg).collect();
         let key = self.size_arguments(item, routine, call, args.iter().map(|arg| &arg.ty))?;
         let id = self.function(key, routine, call.name.span)?;
         self.require_height(self.heights[id], span)?;
@@ -54,88 +49,6 @@ impl<'a> Checker<'a> {
         }
         let message = format!("calls and expressions are nested more than {MAX_HEIGHT} levels deep");
         self.fail(Diagnostic::error("limit", message).label(span, ""))
-    }
-
-    /// Each size parameter's value: as given, else from the arguments' `types`, else its default.
-    pub fn size_arguments<'t>(
-        &mut self,
-        item: &'a Item,
-        routine: &'a Routine,
-        call: &'a Call,
-        types: impl Iterator<Item = &'t Type>,
-    ) -> Checked<Key<'a>> {
-        if let Some(extra) = call.sizes.get(routine.sizes.len()) {
-            let message = format!("`{}` takes {}", item.name, counted(routine.sizes.len(), "size argument"));
-            return self.fail(
-                Diagnostic::error("arguments", message)
-                    .label(extra.span, "")
-                    .label(item.name.span, "defined here"),
-            );
-        }
-        let mut lengths = vec![];
-        routine.params.iter().zip(types).for_each(|(param, ty)| named_lengths(&param.ty, ty, &mut lengths));
-        self.sizes(item, routine, call.name.span, |this, index, ty| {
-            if let Some(given) = call.sizes.get(index) {
-                return this.constant(|this| this.typed(given, ty)).map(Some);
-            }
-            let len = lengths.iter().find(|(name, _)| *name == routine.sizes[index].name.text);
-            let scalar = ty.as_scalar().filter(|scalar| scalar.is_integer());
-            Ok(scalar.zip(len).map(|(scalar, &(_, len))| Value::from_bits(scalar, len as u64)))
-        })
-    }
-
-    /// Asks `given` for each size parameter's value, by number and type, and falls back on its default.
-    pub fn sizes(
-        &mut self,
-        item: &'a Item,
-        routine: &'a Routine,
-        site: Span,
-        mut given: impl FnMut(&mut Self, usize, &Type) -> Checked<Option<Value>>,
-    ) -> Checked<Key<'a>> {
-        let mut values: Vec<Value> = vec![];
-        for (index, SizeParam { name, ty, default }) in routine.sizes.iter().enumerate() {
-            let earlier = (item, routine, site, &values[..]);
-            let ty =
-                ty.as_ref().map_or(Ok(Type::I32), |ty| self.in_signature(earlier, |this| this.ty(ty)))?;
-            let value = match (given(self, index, &ty)?, default) {
-                (Some(value), _) => value,
-                (None, Some(default)) => {
-                    self.in_signature(earlier, |this| this.constant(|this| this.typed(default, &ty)))?
-                }
-                (None, None) => {
-                    let error =
-                        Diagnostic::error("arguments", format!("the size parameter `{name}` has no value"));
-                    return self.fail(if site == item.name.span {
-                        error
-                            .label(name.span, "")
-                            .help(format!("pass `--set {name}=...`, or give it a default"))
-                    } else {
-                        let error = error.label(site, "").label(name.span, "declared here");
-                        error.help(format!("give it in the call: `{}::<...>(...)`", item.name))
-                    });
-                }
-            };
-            values.push(value);
-        }
-        Ok(Key::new(item, values))
-    }
-
-    /// Checks a part of a routine's list of size parameters, which sees the earlier ones.
-    fn in_signature<T>(
-        &mut self,
-        (item, routine, site, earlier): (&'a Item, &'a Routine, Span, &[Value]),
-        check: impl FnOnce(&mut Self) -> Checked<T>,
-    ) -> Checked<T> {
-        self.enter(&Key::new(item, earlier.to_vec()), site, |this| {
-            // A signature is no instance.
-            this.instantiated -= 1;
-            this.apart(|this| {
-                for (size, value) in routine.sizes.iter().zip(earlier) {
-                    this.body.scope.bind(&size.name.text, Binding::Const(value.clone()));
-                }
-                check(this)
-            })
-        })
     }
 
     /// A method that gives a value: `len` alone.
@@ -166,19 +79,5 @@ impl<'a> Checker<'a> {
                 suggest(error, name, view::METHODS.into_iter().chain(["len"]).filter(|known| *known != name))
             }
         })
-    }
-}
-
-/// Finds the lengths in `ty` that `pattern` writes as a bare name.
-fn named_lengths<'p>(pattern: &'p ast::Type, ty: &Type, lengths: &mut Vec<(&'p str, usize)>) {
-    match (&pattern.kind, ty.as_array()) {
-        (TypeKind::Stream(record), _) => named_lengths(record, ty, lengths),
-        (TypeKind::Array(inner, count), Some((element, len))) => {
-            if let ast::ExprKind::Name(name) = &count.kind {
-                lengths.push((&name.text, len));
-            }
-            named_lengths(inner, element, lengths);
-        }
-        _ => {}
     }
 }

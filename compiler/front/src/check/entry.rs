@@ -2,16 +2,14 @@
 
 use std::mem;
 
-use flow_lang::{
-    Diagnostic, FileId, Function, FunctionId, Kernel, KernelId, Main, MainParam, Mode, Scalar, SourceMap,
-    Type, Value,
-};
-use index_vec::{IndexVec, index_vec};
+use flow_lang::{Diagnostic, FileId, Main, MainParam, Mode, Program, Scalar, SourceMap, Type, Value};
+use index_vec::index_vec;
 use itertools::Itertools;
 
 use super::{
     Checked, Checker, all,
     errors::suggest,
+    generic::Size,
     instance::Key,
     scope::{self, Access, Binding, Body},
 };
@@ -25,14 +23,13 @@ use crate::{
 
 const ROOT: FileId = FileId::from_raw_unchecked(0);
 
-type Parts = (IndexVec<FunctionId, Function>, IndexVec<KernelId, Kernel>, Main);
-
+/// The result lacks its sources.
 pub fn program(
     sources: &SourceMap,
     files: &Files,
     entry: &str,
     settings: &[(String, String)],
-) -> Result<Parts, Vec<Diagnostic>> {
+) -> Result<Program, Vec<Diagnostic>> {
     let mut errors = vec![];
     let mut checker = Checker::new(sources, scope::items(files, &mut errors));
     checker.errors = errors;
@@ -41,12 +38,12 @@ pub fn program(
     for item in files[ROOT].items.iter().filter(|item| item.name.text != entry) {
         let _ = checker.unused(item);
     }
-    let Checker { mut functions, mut kernels, mut errors, .. } = checker;
+    let Checker { mut functions, mut kernels, mut errors, unrolled, .. } = checker;
     match main {
         Ok(main) if errors.is_empty() => {
             functions.truncate(used.0);
             kernels.truncate(used.1);
-            Ok((functions, kernels, main))
+            Ok(Program { sources: SourceMap::default(), functions, kernels, main, unrolled })
         }
         _ => {
             errors.sort_by_key(|error| error.labels.first().map(|label| label.span));
@@ -85,9 +82,17 @@ impl<'a> Checker<'a> {
             let Some((_, text)) = settings.iter().rfind(|(set, _)| *set == name.text) else {
                 return Ok(None);
             };
-            setting(text, ty).map(Some).map_err(|why| {
+            let size = match ty {
+                Some(ty) => {
+                    setting(text, ty).map(Size::Constant).map_err(|why| (why, format!("this is `{ty}`")))
+                }
+                None => Scalar::named(text)
+                    .map(|scalar| Size::Type(scalar.into()))
+                    .ok_or_else(|| ("expected a scalar type, such as `f32`".into(), "this is a type".into())),
+            };
+            size.map(Some).map_err(|(why, label)| {
                 let error = Diagnostic::error("setting", format!("cannot set `{name}` to `{text}`: {why}"));
-                this.report(error.label(name.span, format!("this is `{ty}`")))
+                this.report(error.label(name.span, label))
             })
         })?;
         let main = self.main(item, &key, routine);

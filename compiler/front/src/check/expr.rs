@@ -1,6 +1,6 @@
 //! Expressions other than operators, calls and blocks.
 
-use flow_lang::{Block, Diagnostic, Expr, ExprKind, Mode, Scalar, Span, Stmt, StmtKind, Type, Value, VarId};
+use flow_lang::{Diagnostic, Expr, ExprKind, Mode, Scalar, Span, Stmt, StmtKind, Type, Value, VarId};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -28,7 +28,10 @@ impl<'a> Checker<'a> {
     }
 
     pub fn typed(&mut self, expr: &'a ast::Expr, ty: &Type) -> Checked<Expr> {
-        let expr = self.expr(expr, ty.leaf())?;
+        let expr = match &expr.kind {
+            Syntax::Tuple(fields) => self.deeper(|this| this.tuple(fields, Some(ty), expr.span))?,
+            _ => self.expr(expr, ty.leaf())?,
+        };
         self.require_type(expr, ty)
     }
 
@@ -59,7 +62,7 @@ impl<'a> Checker<'a> {
         }
         match &expr.kind {
             Syntax::Number(number) => self.number(number, hint, span).map(constant),
-            Syntax::Bool(value) => Ok(boolean(*value, span)),
+            Syntax::Bool(value) => Ok(Expr::boolean(*value, span)),
             Syntax::Path(ty, name) => self.type_constant(ty, name).map(constant),
             Syntax::Name(name) => self.name(name),
             Syntax::Array(elements) => self.array(elements, hint, span),
@@ -85,7 +88,8 @@ impl<'a> Checker<'a> {
                 let (index, ty) = self.index(&array.ty, array.span, index)?;
                 Ok(self.fold(ExprKind::Index(array.into(), index.into()), ty, span))
             }
-            Syntax::Slice { base, .. } => self.view(base).and(Err(Failed)),
+            Syntax::Slice { base, start, end } => self.slice(base, [start, end], span),
+            Syntax::Tuple(fields) => self.tuple(fields, None, span),
             Syntax::Unary(op, a) => self.unary(*op, a, hint, span),
             Syntax::Binary(op, a, b) => self.binary(*op, a, b, hint, span),
             Syntax::Lazy(op, a, b) => self.lazy(*op, a, b, span),
@@ -103,7 +107,7 @@ impl<'a> Checker<'a> {
             }
             Binding::Var(var, _) => Ok(self.variable(var, name.span)),
             Binding::Const(value) => Ok(Expr::constant(value, name.span)),
-            Binding::Stream { .. } | Binding::Failed => Err(Failed),
+            Binding::Stream { .. } | Binding::Type(_) | Binding::Failed => Err(Failed),
         }
     }
 
@@ -165,7 +169,7 @@ impl<'a> Checker<'a> {
             return self.fail(error.label(name.span, ""));
         }
         let record = self.fold(ExprKind::Record(fields), ty, span);
-        Ok(after(stmts, record))
+        Ok(record.after(stmts))
     }
 
     /// The number and type of a field.
@@ -200,21 +204,5 @@ impl<'a> Checker<'a> {
             ),
             _ => Ok((index, element.clone())),
         }
-    }
-}
-
-pub fn boolean(value: bool, span: Span) -> Expr {
-    Expr::constant(Value::from_bits(Scalar::Bool, value.into()), span)
-}
-
-/// The value of `value` once `stmts` have run.
-pub fn after(stmts: Vec<Stmt>, value: Expr) -> Expr {
-    if stmts.is_empty() {
-        return value;
-    }
-    Expr {
-        ty: value.ty.clone(),
-        span: value.span,
-        kind: ExprKind::Block(Block { stmts, value: Some(value.into()) }),
     }
 }

@@ -6,16 +6,15 @@
 use std::mem;
 
 use flow_lang::{
-    Argument, Expr, Mode, Span, Step, Stmt, StmtKind, StreamId, Type, Value, VarId, View, ViewKind,
+    Argument, Expr, ExprKind, Mode, Part, PartMut, Span, Step, Stmt, StmtKind, StreamId, Type, Value, VarId,
+    View, ViewKind,
 };
 
 use super::{
     Checked, Checker, all,
-    expr::boolean,
     instance::Key,
     scope::{Access, Binding},
     stmt::set,
-    view::for_each_view,
 };
 use crate::syntax::ast::{Call, Param, Routine};
 
@@ -74,8 +73,8 @@ impl<'a> Checker<'a> {
         out.extend(glue.before);
         if let Some(var) = flag {
             stmts.push(stmt(StmtKind::Break));
-            let once = StmtKind::While { condition: boolean(true, span), body: stmts };
-            stmts = vec![stmt(StmtKind::Let { var, value: boolean(false, span) }), stmt(once)];
+            let once = StmtKind::While { condition: Expr::boolean(true, span), body: stmts };
+            stmts = vec![stmt(StmtKind::Let { var, value: Expr::boolean(false, span) }), stmt(once)];
         }
         out.extend(stmts.into_iter().chain(glue.after));
         Ok(())
@@ -96,7 +95,7 @@ impl<'a> Checker<'a> {
                     self.settle_value(name, index, glue);
                 }
             }),
-            Argument::Push(_) | Argument::ReduceView(_) => unreachable!("a program has no such parameter"),
+            _ => unreachable!("a program has no such parameter"),
         }
     }
 
@@ -105,30 +104,20 @@ impl<'a> Checker<'a> {
     }
 
     fn settle_view(&mut self, name: &str, view: &mut View, glue: &mut Glue) {
-        use ViewKind::*;
-        let (base, values) = match &mut view.kind {
-            Stream(_) => (None, vec![]),
-            Range { count } => (None, vec![count]),
-            Slice { base, start, end } => (Some(base), start.iter_mut().chain(end).collect()),
-            Step { base, step } => (Some(base), vec![step]),
-            Tiles { base, width, height, .. } => (Some(base), vec![width, height]),
-            Window { base, .. } | Chunks { base, .. } | Pairs { base } => (Some(base), vec![]),
-            Gather { base, indices } => {
-                self.settle_view(name, indices, glue);
-                self.copy_if_changed(name, indices, glue);
-                (Some(base), vec![])
+        for part in PartMut::View(view).children() {
+            match part {
+                PartMut::View(inner) => self.settle_view(name, inner, glue),
+                PartMut::Expr(value) => self.settle_value(name, value, glue),
+                _ => unreachable!("a view has views and operands"),
             }
-        };
-        base.into_iter().for_each(|base| self.settle_view(name, base, glue));
-        values.into_iter().for_each(|value| self.settle_value(name, value, glue));
+        }
+        if let ViewKind::Gather { indices, .. } = &mut view.kind {
+            self.copy_if_changed(name, indices, glue);
+        }
     }
 
     fn copy_if_changed(&mut self, name: &str, view: &mut View, glue: &mut Glue) {
-        let mut changed = false;
-        for_each_view(view, &mut |part| {
-            changed |= part.as_stream().is_some_and(|stream| glue.changed.contains(&stream))
-        });
-        if changed {
+        if Part::View(view).streams().any(|stream| glue.changed.contains(&stream)) {
             let (_, to) = self.temporary_stream(name, view.record.clone(), view.span, &mut glue.before);
             let from = mem::replace(view, to.clone());
             glue.before.push(Stmt { kind: StmtKind::Copy { to, from }, span: glue.span });
@@ -139,6 +128,10 @@ impl<'a> Checker<'a> {
         let (name, span) = (&param.name, glue.span);
         let stmt = |kind| Stmt { kind, span };
         match arg {
+            // A table need not pass through the controller.
+            Argument::Plain(Expr { kind: ExprKind::Const(table), .. }) if ty.as_scalar().is_none() => {
+                self.body.scope.bind(&name.text, Binding::Const(table))
+            }
             Argument::Plain(value) => {
                 let var = self.declare(name, Ok(ty), Access::Param(Mode::Plain))?;
                 glue.before.push(stmt(StmtKind::Let { var, value }));
@@ -160,7 +153,7 @@ impl<'a> Checker<'a> {
                 glue.before.push(stmt(StmtKind::Let { var, value: Expr::constant(Value::zero(ty), span) }));
                 glue.after.push(stmt(StmtKind::Assign { place, op: None, value: self.variable(var, span) }));
             }
-            Argument::Push(_) | Argument::ReduceView(_) => unreachable!("a program has no such parameter"),
+            _ => unreachable!("a program has no such parameter"),
         }
         Ok(())
     }
@@ -170,7 +163,7 @@ impl<'a> Checker<'a> {
         let Some(Inlined { flag, returns }) = self.body.inlined else { return StmtKind::Return(None) };
         let flag = flag.unwrap_or_else(|| self.new_var("returned", Type::BOOL, span));
         self.body.inlined = Some(Inlined { flag: Some(flag), returns: returns + 1 });
-        out.push(set(flag, None, boolean(true, span)));
+        out.push(set(flag, None, Expr::boolean(true, span)));
         StmtKind::Break
     }
 

@@ -3,13 +3,15 @@
 use std::{fmt, mem};
 
 use flow_lang::{
-    Diagnostic, Function, FunctionId, Kernel, KernelId, KernelParam, Mode, Record, Span, Type, Value, VarId,
+    Diagnostic, Feed, Function, FunctionId, Kernel, KernelId, KernelParam, Mode, Record, Span, Type, Value,
+    VarId,
 };
 use itertools::Itertools;
 
 use super::{
     Checked, Checker, Failed, all,
-    scope::{Access, Binding, Body},
+    generic::Size,
+    scope::{Access, Body},
 };
 use crate::syntax::ast::{self, Item, Name, Routine, RoutineKind};
 
@@ -21,11 +23,11 @@ const MAX_INSTANCES: usize = 10_000;
 pub struct Key<'a> {
     name: &'a str,
     span: Span,
-    pub sizes: Vec<Value>,
+    pub sizes: Vec<Size>,
 }
 
 impl<'a> Key<'a> {
-    pub fn new(item: &'a Item, sizes: Vec<Value>) -> Self {
+    pub fn new(item: &'a Item, sizes: Vec<Size>) -> Self {
         Key { name: &item.name.text, span: item.name.span, sizes }
     }
 }
@@ -165,11 +167,21 @@ impl<'a> Checker<'a> {
                 return this.fail(error.help("to run `n` times, add `in i: i32` and pass `range(n)`"));
             }
             let params = params?.into_iter().zip(&routine.params);
-            let params = params.map(|(var, param)| KernelParam { mode: param.mode, var }).collect();
+            let params = params
+                .map(|(var, param)| KernelParam { mode: param.mode, var, feed: Feed::SideBySide })
+                .collect();
             let Body { vars, updates, .. } = mem::take(&mut this.body);
             let reductions = updates.into_values().map(|(reduction, _)| reduction).collect();
-            let kernel =
-                Kernel { name: key.to_string(), span: key.span, params, reductions, vars, body: body? };
+            let kernel = Kernel {
+                name: key.to_string(),
+                span: key.span,
+                params,
+                reductions,
+                vars,
+                body: body?,
+                prologue: vec![],
+                epilogue: vec![],
+            };
             Ok(Instance::Kernel(this.kernels.push(kernel)))
         };
         let Instance::Kernel(id) = self.instance(key.clone(), site, check)? else { unreachable!() };
@@ -183,7 +195,7 @@ impl<'a> Checker<'a> {
             routine.sizes.iter().map(|size| &size.name).chain(routine.params.iter().map(|param| &param.name));
         let _ = self.require_distinct(names.filter(|name| name.text != "_"));
         for (size, value) in routine.sizes.iter().zip(&key.sizes) {
-            self.body.scope.bind(&size.name.text, Binding::Const(value.clone()));
+            self.body.scope.bind(&size.name.text, value.binding());
         }
     }
 
@@ -192,7 +204,7 @@ impl<'a> Checker<'a> {
         self.bind_sizes(key, routine);
         all(routine.params.iter().map(|param| {
             let ty = self.param_type(routine.kind, param);
-            let access = if param.mutable || param.mode == Mode::Out {
+            let access = if param.mutable || matches!(param.mode, Mode::Out | Mode::Carry) {
                 Access::Mutable
             } else {
                 Access::Param(param.mode)
@@ -235,9 +247,10 @@ impl<'a> Checker<'a> {
                 "a program's `in` parameter is a stream".into(),
                 "write its type as `[T]`, or drop `in` for one value".into(),
             ),
-            (Program, ..) => {
-                ("only a kernel has `push` and `reduce` parameters".into(), format!("write `out {name}`"))
-            }
+            (Program, ..) => (
+                "only a kernel has `push`, `reduce` and `carry` parameters".into(),
+                format!("write `out {name}`"),
+            ),
         };
         self.fail(Diagnostic::error("parameter", message).label(name.span.to(param.ty.span), "").help(help))
     }

@@ -1,8 +1,8 @@
 //! A program's calls of kernels and of other programs: matches arguments to parameters.
 
-use flow_lang::{Argument, Diagnostic, Mode, Place, Span, Step, Stmt, StmtKind, Type, View};
+use flow_lang::{Argument, Diagnostic, Mode, Place, Span, Step, Stmt, StmtKind, Type, View, ViewKind};
 
-use super::{Checked, Checker, all, errors::mismatch, scope::Access, view::wrong_records};
+use super::{Checked, Checker, all, errors::mismatch, literal::Hint, scope::Access, view::wrong_records};
 use crate::syntax::ast::{self, Call, Item, Param, Routine, RoutineKind};
 
 impl<'a> Checker<'a> {
@@ -22,14 +22,12 @@ impl<'a> Checker<'a> {
         // A parameter that this kind of routine cannot have would only mislead the checks of its argument.
         all(routine.params.iter().map(|param| self.require_legal(routine.kind, param)))?;
         let args = self.changing_streams(span, |this| {
-            all(call
-                .args
-                .iter()
-                .zip(&routine.params)
-                .map(|(arg, param)| this.argument(routine.kind, param, arg)))
+            this.call_arguments(routine, call, None, |this, param, arg, hint| {
+                this.argument(routine.kind, param, arg, hint).map(|arg| (this.argument_type(&arg), arg))
+            })
         })?;
+        let (types, args): (Vec<_>, Vec<_>) = args.into_iter().unzip();
         self.require_separate(&args, call, routine.kind)?;
-        let types: Vec<_> = args.iter().map(|arg| self.argument_type(arg)).collect();
         let key = self.size_arguments(item, routine, call, types.iter())?;
         if routine.kind == RoutineKind::Program {
             return self.inline(&key, routine, args, call, span, out);
@@ -47,9 +45,15 @@ impl<'a> Checker<'a> {
     }
 
     /// A program's `out` value is passed like a kernel's `reduce` variable.
-    fn argument(&mut self, kind: RoutineKind, param: &Param, arg: &'a ast::Expr) -> Checked<Argument> {
+    fn argument(
+        &mut self,
+        kind: RoutineKind,
+        param: &Param,
+        arg: &'a ast::Expr,
+        hint: Hint,
+    ) -> Checked<Argument> {
         match param.mode {
-            Mode::Plain => self.expr(arg, param.ty.leaf()).map(Argument::Plain),
+            Mode::Plain => self.expr(arg, hint).map(Argument::Plain),
             Mode::In => self.view(arg).map(Argument::In),
             Mode::Out if kind == RoutineKind::Kernel || param.ty.as_stream().is_some() => {
                 self.writable_view(arg).map(Argument::Out)
@@ -59,16 +63,17 @@ impl<'a> Checker<'a> {
                 self.report(error.label(arg.span, "a view's length cannot change"))
             }),
             Mode::Reduce if self.is_view(arg) => self.writable_view(arg).map(Argument::ReduceView),
+            Mode::Carry => self.place(arg, &Access::Mutable).map(Argument::Carry),
             Mode::Reduce | Mode::Out => self.place(arg, &Access::Mutable).map(Argument::ReduceValue),
         }
     }
 
     fn argument_type(&self, arg: &Argument) -> Type {
         match arg {
-            Argument::Plain(value) => value.ty.clone(),
+            Argument::Plain(value) | Argument::State { initial: value, .. } => value.ty.clone(),
             Argument::In(view) | Argument::Out(view) | Argument::ReduceView(view) => view.record.clone(),
             Argument::Push(stream) => self.body.streams[*stream].record.clone(),
-            Argument::ReduceValue(place) => place.ty.clone(),
+            Argument::ReduceValue(place) | Argument::Carry(place) => place.ty.clone(),
         }
     }
 
@@ -77,7 +82,7 @@ impl<'a> Checker<'a> {
         match arg {
             _ if found == *ty => Ok(()),
             Argument::Plain(_) => self.fail(mismatch(span, ty, &found)),
-            Argument::ReduceValue(_) => self.fail(Diagnostic {
+            Argument::ReduceValue(_) | Argument::Carry(_) => self.fail(Diagnostic {
                 helps: vec![format!("declare the variable as `{ty}`")],
                 ..mismatch(span, ty, &found)
             }),
@@ -92,12 +97,21 @@ impl<'a> Checker<'a> {
             Argument::Push(stream) => Some(*stream),
             _ => None,
         };
+        let is_flattened =
+            |view: &View| view.chain().any(|view| matches!(view.kind, ViewKind::Flatten { .. }));
         let partial = |view: &View| view.as_stream().is_none();
         for (later, b) in args.iter().enumerate() {
             let clashes = |a: &Argument| match (a, b) {
-                (Argument::ReduceValue(a), Argument::ReduceValue(b)) => overlap(a, b),
+                (
+                    Argument::ReduceValue(a) | Argument::Carry(a),
+                    Argument::ReduceValue(b) | Argument::Carry(b),
+                ) => overlap(a, b),
                 (Argument::Out(a), Argument::Out(b)) if partial(a) && partial(b) => false,
-                (Argument::ReduceView(_), Argument::ReduceView(_)) => false,
+                (Argument::ReduceView(a), Argument::ReduceView(b))
+                    if !is_flattened(a) && !is_flattened(b) =>
+                {
+                    false
+                }
                 _ => written(a).is_some() && written(a) == written(b),
             };
             if let Some(earlier) = args[..later].iter().position(clashes) {

@@ -30,7 +30,9 @@ impl<'a> Checker<'a> {
             ExprKind::Binary(op, a, _) if op.is_shift() => self.openness(a),
             ExprKind::Binary(op, a, b) if !op.is_comparison() => self.joint_openness([&**b, a]),
             ExprKind::Array(elements) => self.joint_openness(elements),
-            ExprKind::Call(call) if self.is_builtin(&call.name) => self.joint_openness(&call.args),
+            ExprKind::Call(call) if self.is_builtin(&call.name) && !call.name.text.ends_with("_bits") => {
+                self.joint_openness(&call.args)
+            }
             ExprKind::If { then, otherwise: Some(otherwise), .. } => {
                 self.joint_openness([&**then, otherwise])
             }
@@ -111,7 +113,7 @@ impl<'a> Checker<'a> {
 
     /// `i16::MAX` and its kin.
     pub fn type_constant(&mut self, ty: &Name, name: &Name) -> Checked<Value> {
-        let scalar = Scalar::named(&ty.text).filter(|&scalar| scalar != Scalar::Bool);
+        let scalar = self.scalar_named(ty).filter(|&scalar| scalar != Scalar::Bool);
         let constants = match scalar {
             Some(Scalar::F32) => [f32::MIN, f32::MAX, f32::INFINITY, f32::NEG_INFINITY, f32::NAN]
                 .map(|x| x.to_bits().into())

@@ -9,11 +9,13 @@ mod constant;
 mod entry;
 mod errors;
 mod expr;
+mod generic;
 mod inline;
 mod instance;
 mod kernel_call;
 mod literal;
 mod operator;
+mod parts;
 mod reduce;
 mod scope;
 mod stmt;
@@ -49,6 +51,7 @@ struct Checker<'a> {
     /// How many levels of expressions and calls lie under each function.
     heights: IndexVec<FunctionId, usize>,
     kernels: IndexVec<KernelId, Kernel>,
+    unrolled: Vec<(Span, u32)>,
     /// What is left for evaluating constants.
     steps: u64,
     /// A setting has no items, but may name the records within its type.
@@ -68,6 +71,7 @@ impl<'a> Checker<'a> {
             functions: IndexVec::new(),
             heights: IndexVec::new(),
             kernels: IndexVec::new(),
+            unrolled: vec![],
             steps: constant::MAX_STEPS,
             setting_records: vec![],
             errors: vec![],

@@ -5,7 +5,6 @@ use flow_lang::{BinaryOp, Block, Diagnostic, Expr, ExprKind, Scalar, Span, Type,
 use super::{
     Checked, Checker,
     errors::mismatch,
-    expr::boolean,
     literal::{Hint, literals_suit},
 };
 use crate::syntax::ast;
@@ -67,7 +66,7 @@ impl<'a> Checker<'a> {
             UnaryOp::Neg => Domain::Signed,
             UnaryOp::Not => Domain::Bits,
             UnaryOp::Abs => Domain::Numbers,
-            UnaryOp::Sqrt => Domain::Floats,
+            UnaryOp::Sqrt | UnaryOp::Reinterpret => Domain::Floats,
         };
         let a = self.expr(a, hint)?;
         self.require_domain(&a.ty, domain, a.span)?;
@@ -138,14 +137,18 @@ impl<'a> Checker<'a> {
             return self.combine(op, a, b, span);
         }
         let block = |value: Expr| Block { stmts: vec![], value: Some(value.into()) };
-        let (then, otherwise) =
-            if op == BinaryOp::And { (b, boolean(false, span)) } else { (boolean(true, span), b) };
+        let (then, otherwise) = if op == BinaryOp::And {
+            (b, Expr::boolean(false, span))
+        } else {
+            (Expr::boolean(true, span), b)
+        };
         Ok(Expr { kind: ExprKind::If(a.into(), block(then), block(otherwise)), ty: Type::BOOL, span })
     }
 
     pub fn cast(&mut self, a: &'a ast::Expr, target: &'a ast::Type, span: Span) -> Checked<Expr> {
-        let (a, ty) = (self.expr(a, target.leaf().filter(|&leaf| literals_suit(a, leaf))), self.ty(target));
-        let (a, ty) = (a?, ty?);
+        let ty = self.ty(target);
+        let hint = ty.as_ref().ok().and_then(Type::leaf).filter(|&leaf| literals_suit(a, leaf));
+        let (a, ty) = (self.expr(a, hint)?, ty?);
         let error = Diagnostic::error("cast", format!("cannot convert `{}` to `{ty}`", a.ty)).label(span, "");
         let help = match (a.ty.leaf(), ty.leaf()) {
             _ if a.ty == ty => return Ok(a),

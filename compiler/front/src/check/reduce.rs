@@ -62,7 +62,7 @@ impl<'a> Checker<'a> {
         let place = self.place(target, &Access::Param(Mode::Reduce))?;
         let value = self.assigned(&place.ty, place.span, Some(op), value)?;
         self.note_update(&place, if op == Sub { Add } else { op })?;
-        Ok(StmtKind::Reduce { place, op, value })
+        Ok(StmtKind::Assign { place, op: Some(op), value })
     }
 
     /// Recognises `min(target, e)` and `max(target, e)`, in either order, and gives `e`.

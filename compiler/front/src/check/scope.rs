@@ -57,6 +57,7 @@ pub enum Access {
 pub enum Binding {
     Var(VarId, Access),
     Const(Value),
+    Type(Type),
     /// An `in` parameter of a called program may stand for any view, and is not writable.
     Stream {
         view: View,
@@ -192,6 +193,10 @@ impl<'a> Checker<'a> {
                     Diagnostic::error("not-constant", format!("`{name}` is not a constant"))
                         .label(name.span, "known only at run time")
                         .help("only literals, `const`s and size parameters are known at compile time"),
+                ),
+                Binding::Type(_) => self.fail(
+                    Diagnostic::error("wrong-kind", format!("expected a value, found the type `{name}`"))
+                        .label(name.span, ""),
                 ),
                 binding => Ok(binding),
             };

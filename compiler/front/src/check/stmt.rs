@@ -6,7 +6,6 @@ use flow_lang::{BinaryOp, Diagnostic, Expr, ExprKind, Place, Span, Stmt, StmtKin
 
 use super::{
     Checked, Checker, Failed,
-    expr::boolean,
     scope::{Access, Binding},
 };
 use crate::syntax::ast::{self, ExprKind as Syntax, Name, RoutineKind, StmtKind as Statement};
@@ -32,13 +31,18 @@ impl<'a> Checker<'a> {
                 }
                 self.let_value(*mutable, name, ty.as_ref(), value.as_ref())?
             }
+            Statement::LetTuple { names, value } => return self.let_tuple(names, value, out),
             Statement::Const { name, ty, value } => {
                 let value = self.annotated_constant(ty, value);
                 self.body.scope.bind(&name.text, value.clone().map_or(Binding::Failed, Binding::Const));
                 return value.map(drop);
             }
             Statement::Assign { target, op, value } => self.assign(target, *op, value, out)?,
-            Statement::For { counter, start, end, inclusive, body } => {
+            Statement::For { counter, start, end, inclusive, unroll, body } => {
+                if let Some(count) = unroll {
+                    let count = self.length(count)?;
+                    self.unrolled.push((span, count as u32));
+                }
                 let bounds = self.bounds(start, end);
                 return self.returning_through(span, out, |this, out| {
                     this.for_loop(counter, bounds, *inclusive, body, span, out)
@@ -134,7 +138,7 @@ impl<'a> Checker<'a> {
         let outer = self.body.innermost_loop.take();
         let head = Span { end: body.span.start, ..span };
         let condition =
-            condition.map_or(Ok(boolean(true, head)), |condition| self.typed(condition, &Type::BOOL));
+            condition.map_or(Ok(Expr::boolean(true, head)), |condition| self.typed(condition, &Type::BOOL));
         self.body.innermost_loop = outer;
         let ((body, breaks), condition) = (self.loop_body(body)?, condition?);
         if !breaks && condition.as_constant().and_then(Value::bits) == Some(1) {

@@ -1,8 +1,11 @@
 //! Resolves types, and keeps them within the limits.
 
-use flow_lang::{Diagnostic, Scalar, Span, Type};
+use flow_lang::{Diagnostic, Record, Scalar, Span, Type};
 
-use super::{Checked, Checker, scope::misused};
+use super::{
+    Checked, Checker, all,
+    scope::{Binding, misused},
+};
 use crate::syntax::ast::{self, Item, ItemKind, Name, TypeKind};
 
 const MAX_DEPTH: usize = 32;
@@ -10,8 +13,10 @@ const MAX_DEPTH: usize = 32;
 impl<'a> Checker<'a> {
     pub fn ty(&mut self, ty: &'a ast::Type) -> Checked<Type> {
         match &ty.kind {
-            TypeKind::Named(name) => {
-                Scalar::named(&name.text).map_or_else(|| self.record_type(name), |scalar| Ok(scalar.into()))
+            TypeKind::Named(name) => self.named_type(name),
+            TypeKind::Tuple(fields) => {
+                let fields = all(fields.iter().map(|field| self.ty(field)))?;
+                self.require_fit(Type::Record(Record::tuple(fields).into()), ty.span)
             }
             TypeKind::Array(element, len) => {
                 let (element, len) = (self.ty(element), self.length(len));
@@ -26,7 +31,22 @@ impl<'a> Checker<'a> {
         }
     }
 
+    pub fn named_type(&mut self, name: &Name) -> Checked<Type> {
+        self.scalar_named(name).map_or_else(|| self.record_type(name), |scalar| Ok(scalar.into()))
+    }
+
+    /// The scalar that a name is, or that it stands for as a type parameter.
+    pub fn scalar_named(&self, name: &Name) -> Option<Scalar> {
+        match self.body.scope.get(&name.text) {
+            Some(Binding::Type(ty)) => ty.as_scalar(),
+            _ => Scalar::named(&name.text),
+        }
+    }
+
     pub fn record_type(&mut self, name: &Name) -> Checked<Type> {
+        if let Some(Binding::Type(ty)) = self.body.scope.get(&name.text) {
+            return Ok(ty.clone());
+        }
         if let Some(ty) = self.setting_records.iter().find(|ty| ty.to_string() == name.text) {
             return Ok(ty.clone());
         }

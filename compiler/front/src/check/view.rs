@@ -2,12 +2,13 @@
 
 use std::mem;
 
-use flow_lang::{Diagnostic, Expr, Scalar, Span, Type, View, ViewKind};
+use flow_lang::{Axis, Diagnostic, Expr, Part, Scalar, Span, Type, View, ViewKind};
 
 use super::{Checked, Checker, Failed, scope::Binding};
 use crate::syntax::ast::{self, Call, ExprKind as Syntax, RoutineKind};
 
-pub const METHODS: [&str; 5] = ["chunks", "pairs", "step", "tiles", "window"];
+pub const METHODS: [&str; 8] =
+    ["chunks", "flatten", "pairs", "stencil", "step", "tiles", "transposed", "window"];
 
 impl<'a> Checker<'a> {
     /// Whether `expr` stands for a sequence of records and not for a value.
@@ -59,7 +60,10 @@ impl<'a> Checker<'a> {
         match &expr.kind {
             Syntax::Name(name) => {
                 let Binding::Stream { view, .. } = self.resolve(name)? else { return Err(Failed) };
-                self.require_height(count_views(&view), name.span)?;
+                self.require_height(
+                    Part::View(&view).descendants().filter(|part| matches!(part, Part::View(_))).count(),
+                    name.span,
+                )?;
                 Ok((view.kind, view.record))
             }
             Syntax::Slice { base, start, end } => {
@@ -109,15 +113,43 @@ impl<'a> Checker<'a> {
                 self.arguments::<0>(call)?;
                 Ok((ViewKind::Pairs { base }, self.array_type(element, 2, span)?))
             }
-            "tiles" => {
-                let [width, height, columns, rows] = self.arguments(call)?;
+            "transposed" => {
+                let [columns] = self.arguments(call)?;
+                Ok((ViewKind::Transposed { base, columns: self.typed(columns, &Type::I32)?.into() }, element))
+            }
+            "flatten" => {
+                self.arguments::<0>(call)?;
+                let (label, help) = match element.as_array() {
+                    Some((inner, _)) if base.is_dense() => {
+                        return Ok((ViewKind::Flatten { base }, inner.clone()));
+                    }
+                    Some(_) => ("its records do not lie side by side".into(), "copy it to a stream first"),
+                    None => (
+                        format!("its records are `{element}`"),
+                        "only records that are arrays can be flattened",
+                    ),
+                };
+                self.fail(
+                    Diagnostic::error("operand", "cannot flatten this view")
+                        .label(base.span, label)
+                        .help(help),
+                )
+            }
+            name @ ("tiles" | "stencil") => {
+                let ([width, height, columns, rows], halo) = match &call.args[..] {
+                    [width, height, columns, rows, halo] if name == "tiles" => {
+                        ([width, height, columns, rows], self.length(halo)?)
+                    }
+                    _ => (self.arguments(call)?, 0),
+                };
                 let [width, height] = [width, height].map(|side| self.typed(side, &Type::I32).map(Box::new));
-                let (columns, rows) = (self.length(columns)?, self.length(rows)?);
-                let row = self.array_type(element, columns, span)?;
-                Ok((
-                    ViewKind::Tiles { base, width: width?, height: height?, columns, rows },
-                    self.array_type(row, rows, span)?,
-                ))
+                let [across, down] = [self.length(columns)?, self.length(rows)?].map(|size| match name {
+                    "tiles" => Axis::new(size, halo),
+                    _ => Axis { size, advance: 1, margin: size / 2 },
+                });
+                let row = self.array_type(element, across.size, span)?;
+                let kind = ViewKind::Tiles { base, width: width?, height: height?, across, down };
+                Ok((kind, self.array_type(row, down.size, span)?))
             }
             name => {
                 let [size] = self.arguments(call)?;
@@ -137,6 +169,7 @@ impl<'a> Checker<'a> {
         let why = loop {
             part = match &part.kind {
                 Syntax::Method(_, call) if call.name.text == "tiles" => break "`tiles` can only be read",
+                Syntax::Method(_, call) if call.name.text == "stencil" => break "`stencil` can only be read",
                 Syntax::Slice { base, .. } | Syntax::Index(base, _) | Syntax::Method(base, _) => base,
                 Syntax::Name(name) => match self.resolve(name)? {
                     Binding::Stream { writable: true, .. } => return Ok(view),
@@ -166,19 +199,4 @@ pub fn wrong_records(span: Span, expected: &Type, found: &Type) -> Diagnostic {
         }
         _ => error,
     }
-}
-
-/// Calls `visit` on a view and on every view within it.
-pub fn for_each_view(view: &View, visit: &mut impl FnMut(&View)) {
-    visit(view);
-    if let ViewKind::Gather { indices, .. } = &view.kind {
-        for_each_view(indices, visit);
-    }
-    view.base().into_iter().for_each(|base| for_each_view(base, visit));
-}
-
-fn count_views(view: &View) -> usize {
-    let mut count = 0;
-    for_each_view(view, &mut |_| count += 1);
-    count
 }

@@ -50,7 +50,9 @@ pub struct Routine {
 
 pub struct SizeParam {
     pub name: Name,
-    /// `i32` if absent.
+    /// Whether it stands for a type, and not for a constant.
+    pub is_type: bool,
+    /// Of a constant; `i32` if absent.
     pub ty: Option<Type>,
     pub default: Option<Expr>,
 }
@@ -71,6 +73,7 @@ pub enum TypeKind {
     Named(Name),
     Array(Box<Type>, Box<Expr>),
     Stream(Box<Type>),
+    Tuple(Vec<Type>),
 }
 
 impl Type {
@@ -79,11 +82,12 @@ impl Type {
         if let TypeKind::Stream(record) = &self.kind { Some(record) } else { None }
     }
 
-    /// The scalar inside any arrays and streams.
-    pub fn leaf(&self) -> Option<Scalar> {
+    /// The name inside any arrays and streams.
+    pub fn leaf_name(&self) -> Option<&str> {
         match &self.kind {
-            TypeKind::Named(name) => Scalar::named(&name.text),
-            TypeKind::Array(inner, _) | TypeKind::Stream(inner) => inner.leaf(),
+            TypeKind::Named(name) => Some(&name.text),
+            TypeKind::Array(inner, _) | TypeKind::Stream(inner) => inner.leaf_name(),
+            TypeKind::Tuple(_) => None,
         }
     }
 }
@@ -115,6 +119,11 @@ pub enum StmtKind {
         ty: Option<Type>,
         value: Option<Expr>,
     },
+    /// `let (a, mut b) = value;`, with whether each is `mut`.
+    LetTuple {
+        names: Vec<(bool, Name)>,
+        value: Expr,
+    },
     Const {
         name: Name,
         ty: Type,
@@ -130,6 +139,8 @@ pub enum StmtKind {
         start: Expr,
         end: Expr,
         inclusive: bool,
+        /// The count of an `#[unroll(...)]` hint.
+        unroll: Option<Box<Expr>>,
         body: Block,
     },
     /// `loop` has no condition.
@@ -158,6 +169,7 @@ pub enum ExprKind {
     /// `i16::MAX`
     Path(Name, Name),
     Array(Vec<Expr>),
+    Tuple(Vec<Expr>),
     Repeat(Box<Expr>, Box<Expr>),
     Record {
         name: Name,

@@ -94,6 +94,14 @@ impl Parser<'_> {
         loop {
             let kind = if self.eat("[") {
                 self.subscript(expr.into())?
+            } else if self.ahead(1).0 == Token::Number && self.eat(".") {
+                // In `t.0.1`, both fields are one token.
+                let (numbers, span) = (self.peek(), self.bump());
+                for number in numbers.split('.') {
+                    let kind = ExprKind::Field(expr.into(), Name { text: number.into(), span });
+                    expr = self.wrap(start, kind)?;
+                }
+                continue;
             } else if self.eat(".") {
                 let name = self.name("a field or method")?;
                 if self.peek() == "(" {
@@ -140,8 +148,17 @@ impl Parser<'_> {
             _ if self.eat("[") => self.array()?,
             _ if self.eat("(") => {
                 let inner = self.expr()?;
-                self.require(")")?;
-                inner.kind
+                if self.eat(",") {
+                    let rest = self.list(")", Self::expr)?;
+                    if rest.is_empty() {
+                        inner.kind
+                    } else {
+                        ExprKind::Tuple([inner].into_iter().chain(rest).collect())
+                    }
+                } else {
+                    self.require(")")?;
+                    inner.kind
+                }
             }
             _ => return Err(self.expected("an expression")),
         };

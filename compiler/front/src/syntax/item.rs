@@ -79,11 +79,12 @@ impl Parser<'_> {
     }
 
     fn size_param(&mut self) -> Parsed<SizeParam> {
+        let is_type = self.ahead(1).0 == Token::Name && self.eat("type");
         self.eat("const");
         let name = self.name("a size parameter")?;
-        let ty = self.eat(":").then(|| self.ty()).transpose()?;
+        let ty = (!is_type && self.eat(":")).then(|| self.ty()).transpose()?;
         let default = self.eat("=").then(|| self.size_argument()).transpose()?;
-        Ok(SizeParam { name, ty, default })
+        Ok(SizeParam { name, is_type, ty, default })
     }
 
     fn param(&mut self) -> Parsed<Param> {
@@ -93,6 +94,7 @@ impl Parser<'_> {
             "out" => Mode::Out,
             "push" => Mode::Push,
             "reduce" => Mode::Reduce,
+            "carry" => Mode::Carry,
             _ => Mode::Plain,
         };
         if mode != Mode::Plain {
@@ -117,6 +119,9 @@ impl Parser<'_> {
                 };
                 if this.eat("]") { Ok(kind) } else { Err(this.expected("`]` to end `[T; N]` or `[T]`")) }
             })?
+        } else if self.eat("(") {
+            let mut fields = self.nested(true, |this| this.list(")", Self::ty))?;
+            if fields.len() == 1 { fields.remove(0).kind } else { TypeKind::Tuple(fields) }
         } else {
             TypeKind::Named(self.name("a type")?)
         };

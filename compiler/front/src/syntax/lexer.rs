@@ -14,7 +14,7 @@ pub enum Token {
     Number,
     #[regex("as|break|const|continue|else|false|fn|for|if|in|let|mut|return|true|while", priority = 10)]
     Keyword,
-    #[regex(r"[-+*/%&|^!<>=.,:;(){}\[\]]|[-+*/%&|^!<>=]=|<<=?|>>=?|&&|\|\||->|::|\.\.=?")]
+    #[regex(r"[-+*/%&|^!<>=.,:;#(){}\[\]]|[-+*/%&|^!<>=]=|<<=?|>>=?|&&|\|\||->|::|\.\.=?")]
     Symbol,
     #[token("/*", skip_comment)]
     OpenComment,

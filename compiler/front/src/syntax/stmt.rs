@@ -37,7 +37,9 @@ impl Parser<'_> {
         } else if self.eat("const") {
             return self.constant().map(|(name, ty, value)| StmtKind::Const { name, ty, value });
         } else if self.eat("for") {
-            return self.for_loop();
+            return self.for_loop(None);
+        } else if self.eat("#") {
+            return self.hinted_loop();
         } else if self.eat("while") {
             return Ok(StmtKind::While { condition: Some(self.head()?), body: self.block()? });
         } else if self.ahead(1).1 == "{" && self.eat("loop") {
@@ -60,6 +62,13 @@ impl Parser<'_> {
     }
 
     fn let_statement(&mut self) -> Parsed<StmtKind> {
+        if self.eat("(") {
+            let names =
+                self.list(")", |this| Ok((this.eat("mut"), this.name("a name for the variable")?)))?;
+            self.require("=")?;
+            let value = self.expr()?;
+            return self.semicolon().map(|()| StmtKind::LetTuple { names, value });
+        }
         let (mutable, name) = (self.eat("mut"), self.name("a name for the variable")?);
         let ty = self.eat(":").then(|| self.ty()).transpose()?;
         let value = self.eat("=").then(|| self.expr()).transpose()?;
@@ -67,7 +76,14 @@ impl Parser<'_> {
         Ok(StmtKind::Let { mutable, name, ty, value })
     }
 
-    fn for_loop(&mut self) -> Parsed<StmtKind> {
+    fn hinted_loop(&mut self) -> Parsed<StmtKind> {
+        ["[", "unroll", "("].into_iter().try_for_each(|token| self.require(token))?;
+        let count = self.expr()?;
+        [")", "]", "for"].into_iter().try_for_each(|token| self.require(token))?;
+        self.for_loop(Some(count.into()))
+    }
+
+    fn for_loop(&mut self, unroll: Option<Box<Expr>>) -> Parsed<StmtKind> {
         let counter = self.name("a name for the counter")?;
         self.require("in")?;
         let start = self.head()?;
@@ -77,7 +93,7 @@ impl Parser<'_> {
                 Diagnostic::error("syntax", "`for` counts through a range").label(start.span, "not a range");
             return Err(self.report(error.help(format!("write `for {counter} in start..end`"))));
         }
-        Ok(StmtKind::For { counter, start, end: self.head()?, inclusive, body: self.block()? })
+        Ok(StmtKind::For { counter, start, end: self.head()?, inclusive, unroll, body: self.block()? })
     }
 
     fn assignment_or_expr(&mut self) -> Parsed<StmtKind> {

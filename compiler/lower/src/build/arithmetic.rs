@@ -9,10 +9,13 @@ use crate::graph::{Graph, Id};
 impl Builder<'_> {
     pub(super) fn apply(&mut self, operation: Operation, operands: &[Data], result: Scalar) -> Data {
         match operation {
+            Operation::Select(condition) => self.select(condition, &operands[0], &operands[1]),
+            _ if result.is_float() || operands[0].scalar().is_float() => {
+                self.float(operation, operands, result)
+            }
             Operation::Unary(op) => self.unary(op, &operands[0]),
             Operation::Binary(op) => self.binary(op, &operands[0], &operands[1]),
             Operation::Cast => self.cast(&operands[0], result),
-            Operation::Select(condition) => self.select(condition, &operands[0], &operands[1]),
         }
     }
 
@@ -29,7 +32,7 @@ impl Builder<'_> {
                 self.binary(BinaryOp::Max, a, &negated)
             }
             UnaryOp::Abs => a.clone(),
-            UnaryOp::Sqrt => unreachable!("only floats have roots"),
+            UnaryOp::Sqrt | UnaryOp::Reinterpret => unreachable!("{op:?} is for floats"),
         }
     }
 

@@ -30,7 +30,7 @@ pub enum Form {
     Map(Operation, Rc<Vec<Data>>, Span),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Operation {
     Unary(UnaryOp),
     Binary(BinaryOp),
@@ -146,6 +146,13 @@ impl Data {
         let sources = self.sources().iter().map(Data::cost);
         match self.form {
             Form::Map(Operation::Binary(BinaryOp::Div | BinaryOp::Rem), ..) => 16 + sources.sum::<usize>(),
+            Form::Map(
+                Operation::Binary(_) | Operation::Unary(UnaryOp::Sqrt) | Operation::Cast,
+                ref operands,
+                _,
+            ) if [&self.ty, &operands[0].ty].iter().any(|ty| ty.leaf().is_some_and(Scalar::is_float)) => {
+                16 + sources.sum::<usize>()
+            }
             Form::Map(..) | Form::Transposed(_) => 1 + sources.sum::<usize>(),
             _ => sources.max().unwrap_or(0),
         }
@@ -190,8 +197,9 @@ impl Builder<'_> {
         })
     }
 
-    pub fn map(&self, ty: &Type, operation: Operation, operands: Vec<Data>) -> Data {
-        Data::new(ty, Form::Map(operation, Rc::new(operands), self.graph.span))
+    pub fn map(&mut self, ty: &Type, operation: Operation, operands: Vec<Data>) -> Data {
+        let called = self.call_routine(operation, &operands, ty);
+        called.unwrap_or_else(|| Data::new(ty, Form::Map(operation, Rc::new(operands), self.graph.span)))
     }
 
     /// An element or field. The index is in range, and is constant unless the data is an indexable array.
@@ -230,6 +238,16 @@ impl Builder<'_> {
 
     /// Does all the loads and operations that the data stands for.
     pub fn settle(&mut self, data: &Data) -> Data {
+        let settled = self.compute(data);
+        if let (&Form::Memory(address), Some(Scalar::F32 | Scalar::F64)) = (&data.form, data.ty.as_scalar())
+            && self.is_frozen(address.object)
+        {
+            self.origins.insert(settled.words(), (address, self.depth()));
+        }
+        settled
+    }
+
+    fn compute(&mut self, data: &Data) -> Data {
         match (&data.form, as_cell(&data.ty)) {
             (Form::Word(_), _) => data.clone(),
             (Form::Memory(address), Some(scalar)) => {

@@ -23,6 +23,8 @@ pub struct Address {
 /// An object, and what is known of it.
 pub(super) struct Memory {
     pub object: Object,
+    /// Whether nothing more will be stored to it.
+    frozen: bool,
     epoch: Id,
     /// The values loaded in this epoch.
     pub reads: Vec<Id>,
@@ -34,8 +36,10 @@ pub(super) struct Memory {
 
 impl Builder<'_> {
     pub fn object(&mut self, area: Area, size: usize) -> Address {
-        let depth = if let Area::Plain { .. } | Area::Table(_) = area { 0 } else { self.depth() };
+        let depth =
+            if let Area::Plain { .. } | Area::Table(_) | Area::Lane = area { 0 } else { self.depth() };
         let object = self.memory.push(Memory {
+            frozen: matches!(area, Area::Plain { .. } | Area::Table(_)),
             object: Object { area, size: size as u32 },
             epoch: self.graph.unknown(Range::ANY, depth),
             reads: vec![],
@@ -44,6 +48,14 @@ impl Builder<'_> {
             waiting: BTreeMap::new(),
         });
         Address { object, offset: Graph::ZERO }
+    }
+
+    pub fn freeze(&mut self, object: ObjectId) {
+        self.memory[object].frozen = true;
+    }
+
+    pub(super) fn is_frozen(&self, object: ObjectId) -> bool {
+        self.memory[object].frozen
     }
 
     /// Room in the workspace, all of which must be stored to before any is loaded.
@@ -79,7 +91,7 @@ impl Builder<'_> {
             _ => self.load_around(object, base, at, bytes),
         };
         let value = self.graph.field(Field { word, offset, bytes, signed: scalar.is_signed() });
-        if let Area::Record { .. } | Area::Local(_) = self.memory[object].object.area {
+        if let Area::Record { .. } | Area::Local(_) | Area::State { .. } = self.memory[object].object.area {
             self.memory[object].reads.extend([word, value]);
         }
         self.validated(value, scalar)
@@ -136,7 +148,7 @@ impl Builder<'_> {
         std::mem::take(&mut self.unflushed).into_iter().for_each(|object| self.flush(object));
     }
 
-    fn flush(&mut self, object: ObjectId) {
+    pub(super) fn flush(&mut self, object: ObjectId) {
         let mut waiting = std::mem::take(&mut self.memory[object].waiting);
         if !waiting.is_empty() {
             self.begin_epoch(object, self.depth());

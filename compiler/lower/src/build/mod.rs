@@ -3,6 +3,7 @@
 mod arithmetic;
 mod data;
 mod divide;
+mod float;
 mod memory;
 mod transfer;
 mod wide;
@@ -18,7 +19,8 @@ pub use self::data::{Data, Form, Operation};
 pub use self::memory::Address;
 use self::memory::Memory;
 use crate::graph::{Body, Carried, Effect, Graph, Id, Loop, ObjectId, Range, Trips};
-use crate::{Cause, FaultSite};
+use crate::soft::Routine;
+use crate::{Cause, FaultSite, Style};
 
 pub struct Builder<'a> {
     pub graph: Graph,
@@ -27,6 +29,11 @@ pub struct Builder<'a> {
     pub budget: usize,
     /// How many loops have been opened.
     pub loops: usize,
+    /// The routines called so far; `None` if floats in software are inlined.
+    routines: Option<Vec<Routine>>,
+    has_inlined_floats: bool,
+    /// For the words of a float that was loaded: where it still lies, and the depth of the loop that loaded it.
+    origins: FxHashMap<Vec<(Id, Range)>, (Address, usize)>,
     memory: IndexVec<ObjectId, Memory>,
     /// The objects with stores still to be issued.
     unflushed: Vec<ObjectId>,
@@ -48,12 +55,15 @@ pub struct OpenLoop {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(machine: &'a Machine, budget: usize, span: Span) -> Self {
+    pub fn new(machine: &'a Machine, Style { budget, calls }: Style, span: Span) -> Self {
         Builder {
             graph: Graph::new(span),
             machine,
             budget,
             loops: 0,
+            routines: calls.then(Vec::new),
+            has_inlined_floats: false,
+            origins: FxHashMap::default(),
             memory: IndexVec::new(),
             unflushed: vec![],
             bodies: vec![],
@@ -63,10 +73,17 @@ impl<'a> Builder<'a> {
     }
 
     /// Closes the outermost loop, as that over the records.
-    pub fn finish(mut self, records: OpenLoop) -> Body {
-        let records = self.end_loop(records, Trips::Records, &[]);
+    pub fn finish(mut self, records: OpenLoop, next: &[Id]) -> Body {
+        let records = self.end_loop(records, Trips::Records, next);
         let objects = self.memory.into_iter().map(|memory| memory.object).collect();
-        Body { graph: self.graph, objects, records, faults: self.faults }
+        Body {
+            graph: self.graph,
+            objects,
+            records,
+            faults: self.faults,
+            routines: self.routines.unwrap_or_default(),
+            has_inlined_floats: self.has_inlined_floats,
+        }
     }
 
     fn depth(&self) -> usize {
@@ -101,7 +118,7 @@ impl<'a> Builder<'a> {
             values: carried.iter().map(|&(_, range)| self.graph.unknown(range, depth)).collect(),
             initial: carried.iter().map(|&(initial, _)| initial).collect(),
             written: written.to_vec(),
-            span: self.graph.span,
+            span: self.graph.source(),
         }
     }
 
@@ -125,6 +142,7 @@ impl<'a> Builder<'a> {
         for memory in &mut self.memory {
             memory.reads.retain(|&read| self.graph.depth(read) <= depth);
         }
+        self.origins.retain(|_, &mut (_, loaded)| loaded <= depth);
         self.divisions.retain(|_, results| results.iter().all(|&result| self.graph.depth(result) <= depth));
         open.written.iter().for_each(|&object| self.forget(object, depth));
         let carried = izip!(open.values, open.initial, next).map(|(value, initial, &next)| Carried {

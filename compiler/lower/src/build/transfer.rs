@@ -21,7 +21,7 @@ impl Builder<'_> {
     }
 
     /// How many of an array's elements to handle side by side, if a scalar takes this many operations.
-    fn together(&self, array: &Type, cost: usize) -> (u32, u32) {
+    pub(super) fn together(&self, array: &Type, cost: usize) -> (u32, u32) {
         let (element, len) = array.as_array().expect("an array");
         let affordable = self.budget / (2 + cost);
         if self.is_small(array) && word_count(array) <= affordable {
@@ -95,6 +95,9 @@ impl Builder<'_> {
     }
 
     pub fn dot(&mut self, a: &Data, b: &Data, result: Scalar) -> Data {
+        if result.is_float() {
+            return self.float_dot(a, b, result);
+        }
         let (count, together) = self.together(&a.ty, a.cost() + b.cost());
         let factors =
             [a, b].map(|data| if count >= 2 * together { self.indexable(data) } else { data.clone() });

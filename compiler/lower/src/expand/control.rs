@@ -25,7 +25,7 @@ pub(super) enum Exit {
     Return,
 }
 
-impl Expander<'_> {
+impl Expander<'_, '_> {
     /// Whether a lane is here.
     pub(super) fn guard(&mut self) -> Id {
         self.builder.graph.and(self.frame.called, self.frame.path.active)
@@ -83,7 +83,8 @@ impl Expander<'_> {
                 }
                 self.leave(Exit::Return, Graph::ONE);
             }
-            other => unreachable!("the kernel's parameters leave no place for {other:?}"),
+            StmtKind::Push { param, value } => self.push(*param, value)?,
+            other => unreachable!("a kernel has no {other:?}"),
         }
         Ok(())
     }

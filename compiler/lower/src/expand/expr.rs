@@ -2,16 +2,16 @@
 
 use std::rc::Rc;
 
-use flow_lang::{Expr, ExprKind, Span, Type};
+use flow_lang::{Expr, ExprKind, Type};
 use flow_machine::Op;
 
 use super::survey::Survey;
-use super::{Expanded, Expander, Name, unsupported};
+use super::{Expanded, Expander, Name};
 use crate::Cause;
 use crate::build::{Data, Form, Operation};
 use crate::graph::{Graph, Id};
 
-impl Expander<'_> {
+impl Expander<'_, '_> {
     pub(super) fn expr(&mut self, expr: &Expr) -> Expanded<Data> {
         self.step(expr.span)?;
         let data = self.deferred(expr)?;
@@ -40,7 +40,6 @@ impl Expander<'_> {
             ExprKind::Binary(op, a, b) => self.operation(expr, Operation::Binary(*op), [&**a, &**b])?,
             ExprKind::Cast(a) => self.operation(expr, Operation::Cast, [&**a])?,
             ExprKind::Dot(a, b) => {
-                Self::refuse_floats(ty, expr.span)?;
                 let factors = self.operands([&**a, &**b])?;
                 self.builder.graph.span = expr.span;
                 self.builder.dot(&factors[0], &factors[1], ty.as_scalar().expect("a sum"))
@@ -57,15 +56,14 @@ impl Expander<'_> {
                 let arguments = self.operands(arguments)?;
                 self.call(*function, arguments)?
             }
-            ExprKind::Len(_) | ExprKind::Load(..) => unreachable!("a kernel has no streams"),
+            ExprKind::Checked(index, len) => {
+                let len = self.expr(len)?.word();
+                Data::new(&Type::I32, Form::Word(self.index_below(index, len, Cause::StreamIndexOutOfRange)?))
+            }
+            ExprKind::Len(_) | ExprKind::Load(..) | ExprKind::Address(_) => {
+                unreachable!("a kernel has no streams")
+            }
         })
-    }
-
-    pub(super) fn refuse_floats(ty: &Type, span: Span) -> Expanded {
-        match ty.leaf() {
-            Some(scalar) if scalar.is_float() => Err(unsupported(&format!("`{scalar}` arithmetic is"), span)),
-            _ => Ok(()),
-        }
     }
 
     fn operation<const N: usize>(
@@ -74,8 +72,6 @@ impl Expander<'_> {
         operation: Operation,
         operands: [&Expr; N],
     ) -> Expanded<Data> {
-        Self::refuse_floats(&expr.ty, expr.span)?;
-        Self::refuse_floats(&operands[0].ty, expr.span)?;
         let operands = self.operands(operands)?;
         self.builder.graph.span = expr.span;
         Ok(self.builder.map(&expr.ty, operation, operands))
@@ -112,16 +108,21 @@ impl Expander<'_> {
 
     /// An index that is below `len` in every lane. A lane that is here with any other faults.
     pub(super) fn index(&mut self, index: &Expr, len: usize) -> Expanded<Id> {
+        let limit = self.builder.graph.constant(len as u32);
+        self.index_below(index, limit, Cause::IndexOutOfRange { len })
+    }
+
+    fn index_below(&mut self, index: &Expr, len: Id, cause: Cause) -> Expanded<Id> {
         let (words, guard) = (self.expr(index)?.words(), self.guard());
         let graph = &mut self.builder.graph;
         let high = words.get(1).map_or(Graph::ZERO, |&(high, _)| high);
         let (short, below) =
-            (graph.binary(Op::Eq, high, Graph::ZERO), graph.binary_constant(Op::Ltu, words[0].0, len as u32));
+            (graph.binary(Op::Eq, high, Graph::ZERO), graph.binary(Op::Ltu, words[0].0, len));
         let in_range = graph.and(short, below);
-        let (outside, held) =
-            (graph.not(in_range), graph.binary_constant(Op::Minu, words[0].0, len as u32 - 1));
+        let last = graph.add_constant(len, -1);
+        let (outside, held) = (graph.not(in_range), graph.binary(Op::Minu, words[0].0, last));
         let faulty = graph.and(guard, outside);
-        self.builder.trap(faulty, index.span, Cause::IndexOutOfRange { len });
+        self.builder.trap(faulty, index.span, cause);
         Ok(held)
     }
 }

@@ -9,20 +9,24 @@ use crate::build::{Data, Form};
 use crate::graph::{Graph, Id, Range, Trips};
 
 /// The most words of one variable that a loop carries in registers.
-const MOST_CARRIED: usize = 32;
+pub(super) const MOST_CARRIED: usize = 32;
 /// The most iterations that a rolled loop does at a time, which lets narrow elements share words.
 const MOST_TOGETHER: u32 = 8;
 /// A longer loop that lanes can leave stops when they all have, rather than running to its end.
 const MOST_IDLE_TRIPS: u32 = 64;
 
+/// The library's loops are unrolled if they are this short, or if this part of the budget has a unit for each trip.
+const LIBRARY_TRIPS: u32 = 8;
+const LIBRARY_SHARE: usize = 64;
+
 /// Where a loop began to be unrolled.
 struct Attempt {
-    span: Span,
+    body: *const Stmt,
     work: usize,
     loops: usize,
 }
 
-impl Expander<'_> {
+impl Expander<'_, '_> {
     pub(super) fn for_loop(
         &mut self,
         counter: VarId,
@@ -42,12 +46,19 @@ impl Expander<'_> {
                 iterate(this, number)
             })
         };
-        let together = self.plan.rolled.get(&(self.frame.function, span)).copied();
         let Some(trips) = self.trips(&start, &end) else {
             return self.open_ended_for(counter, start, &end, body);
         };
+        let hint = self.program.unrolled.iter().find(|hint| hint.0 == span).map(|hint| hint.1);
+        let together = match self.plan.rolled.get(&body.as_ptr()) {
+            _ if self.is_library() => {
+                (trips > LIBRARY_TRIPS.max((self.builder.budget / LIBRARY_SHARE) as u32)).then_some(1)
+            }
+            planned => hint.map_or(planned.copied(), |count| Some(count).filter(|&count| count < trips)),
+        };
         let Some(together) = together.filter(|_| trips > 1) else {
-            let attempt = self.attempt(span);
+            let (attempt, may_give_up) =
+                (self.attempt(body), trips > 1 && hint.is_none() && !self.is_library());
             return self.catching(Exit::Break, |this| {
                 for done in 0..trips {
                     if !this.is_reached() {
@@ -55,7 +66,7 @@ impl Expander<'_> {
                     }
                     let number = this.builder.graph.constant(done);
                     iterate(this, number)?;
-                    if trips > 1 {
+                    if may_give_up {
                         this.check(&attempt, done + 1, trips)?;
                     }
                 }
@@ -117,7 +128,7 @@ impl Expander<'_> {
     }
 
     pub(super) fn while_loop(&mut self, condition: &Expr, body: &[Stmt], span: Span) -> Expanded {
-        if self.plan.rolled.contains_key(&(self.frame.function, span)) {
+        if self.plan.rolled.contains_key(&body.as_ptr()) {
             let entered = self.expr(condition)?.word();
             self.builder.graph.span = span;
             return self.rolled(&Survey::of(body, [condition]), None, entered, |this, _| {
@@ -125,13 +136,13 @@ impl Expander<'_> {
                 Ok(this.expr(condition)?.word())
             });
         }
-        let attempt = self.attempt(span);
+        let attempt = self.attempt(body);
         self.catching(Exit::Break, |this| {
             while this.is_reached() {
                 match this.expr(condition)?.word() {
                     Graph::ZERO => break,
                     Graph::ONE => this.iteration(None, body)?,
-                    _ => return this.roll(span, 1),
+                    _ => return this.roll(body.as_ptr(), 1),
                 }
                 this.check(&attempt, 1, 1)?;
             }
@@ -147,25 +158,25 @@ impl Expander<'_> {
         })
     }
 
-    fn attempt(&self, span: Span) -> Attempt {
-        Attempt { span, work: self.builder.graph.work, loops: self.builder.loops }
+    fn attempt(&self, body: &[Stmt]) -> Attempt {
+        Attempt { body: body.as_ptr(), work: self.builder.graph.work, loops: self.builder.loops }
     }
 
     /// Gives up unrolling a loop that has outgrown the budget, or that holds a rolled one.
     fn check(&mut self, attempt: &Attempt, done: u32, trips: u32) -> Expanded {
         let (work, budget) = (self.builder.graph.work - attempt.work, self.builder.budget);
         if self.builder.loops > attempt.loops {
-            self.roll(attempt.span, 1)
+            self.roll(attempt.body, 1)
         } else if work > budget {
             let affordable = (budget / 2 * done as usize / work) as u32;
-            self.roll(attempt.span, 1 << affordable.min(trips / 4).clamp(1, MOST_TOGETHER).ilog2())
+            self.roll(attempt.body, 1 << affordable.min(trips / 4).clamp(1, MOST_TOGETHER).ilog2())
         } else {
             Ok(())
         }
     }
 
-    fn roll(&mut self, span: Span, together: u32) -> Expanded {
-        self.plan.rolled.insert((self.frame.function, span), together);
+    fn roll(&mut self, body: *const Stmt, together: u32) -> Expanded {
+        self.plan.rolled.insert(body, together);
         Err(Stop::Replan)
     }
 
@@ -200,12 +211,14 @@ impl Expander<'_> {
             (self.frame.path.active, idle.active) = (running, self.builder.graph.not(running));
         }
 
-        let mut goes_on = Graph::ZERO;
+        let (mut goes_on, repeats) = (Graph::ZERO, self.repeats);
+        self.repeats = repeats.zip(trips).and_then(|(outer, inner)| outer.checked_mul(inner));
         self.catching(Exit::Break, |this| {
             let condition = iterate(this, number)?;
             goes_on = this.builder.graph.and(this.frame.path.active, condition);
             Ok(())
         })?;
+        self.repeats = repeats;
         let mut returned = returned;
         for (_, path) in self.frame.exits.split_off(earlier).into_iter().rev() {
             returned = self.builder.graph.or(returned, path.active);

@@ -6,26 +6,28 @@
 mod control;
 mod expr;
 mod loops;
+mod parameters;
 mod survey;
 mod variables;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use flow_lang::{Diagnostic, Function, FunctionId, Kernel, Mode, Program, Span, Stmt, StmtKind, VarId};
+use flow_lang::{Diagnostic, Function, FunctionId, Kernel, Program, Span, Stmt, StmtKind, VarId};
 use flow_machine::Machine;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::control::{Exit, Path};
+use self::parameters::Outlet;
 use self::survey::Survey;
-use crate::build::{Builder, Data, Form};
+use crate::build::{Builder, Data, Form, OpenLoop};
 use crate::fit::TOO_LARGE;
-use crate::graph::{Area, Body, Graph, Id, ObjectId};
+use crate::graph::{Body, Graph, Id, ObjectId};
+use crate::{Style, soft};
 
 /// Limits on one pass over a kernel, far above what any microcode store holds.
 const MOST_STEPS: usize = 1 << 21;
 const MOST_WORK: usize = 1 << 17;
-/// A plain parameter of more words than this is passed in the SRF.
-const MOST_PLAIN_WORDS: usize = 4;
 
 /// A variable or the result of a function, or of the kernel if there is no function.
 type Variable = (Option<FunctionId>, Name);
@@ -38,9 +40,11 @@ enum Name {
 
 #[derive(Default)]
 struct Plan {
-    /// The loops that stay loops, and how many iterations each does at a time.
-    rolled: FxHashMap<(Option<FunctionId>, Span), u32>,
+    /// The loops that stay loops, by the address of their bodies, and how many iterations each does at a time.
+    rolled: FxHashMap<*const Stmt, u32>,
     in_memory: FxHashSet<Variable>,
+    /// The `push` parameters for which a strip may have too little room.
+    unbounded: FxHashSet<VarId>,
 }
 
 /// Why a pass ended early.
@@ -52,15 +56,18 @@ enum Stop {
 
 type Expanded<T = ()> = Result<T, Stop>;
 
-struct Expander<'a> {
+struct Expander<'a, 'm> {
     program: &'a Program,
-    builder: Builder<'a>,
+    builder: &'a mut Builder<'m>,
     plan: &'a mut Plan,
     frame: Frame,
     surveys: FxHashMap<FunctionId, Rc<Survey>>,
     /// By the address of their bytes in the tree.
     constants: FxHashMap<(*const u8, flow_lang::Type), Data>,
     steps: usize,
+    outlets: FxHashMap<VarId, Outlet>,
+    /// How often the present statement runs for a record at most, if that is known.
+    repeats: Option<u32>,
 }
 
 /// One call of a function, or the kernel.
@@ -83,95 +90,77 @@ impl Frame {
     }
 }
 
-/// `budget` is the most [work](Graph::work) that one unrolled loop may be.
+/// Also gives the most that a record pushes, by parameter.
 pub fn expand(
     program: &Program,
     kernel: &Kernel,
     machine: &Machine,
-    budget: usize,
-) -> Result<Body, Diagnostic> {
+    style: Style,
+) -> Result<(Body, BTreeMap<usize, Option<u32>>), Diagnostic> {
     let mut plan = Plan::default();
-    let survey = Rc::new(Survey::of(&kernel.body, None));
+    let survey = Rc::new(Survey::of(&[&kernel.prologue[..], &kernel.body, &kernel.epilogue].concat(), None));
     loop {
-        let expander = Expander {
-            program,
-            builder: Builder::new(machine, budget, kernel.span),
-            plan: &mut plan,
-            frame: Frame::new(None, survey.clone(), Graph::ONE),
-            surveys: FxHashMap::default(),
-            constants: FxHashMap::default(),
-            steps: 0,
-        };
+        let mut builder = Builder::new(machine, style, kernel.span);
+        let mut expander = Expander::new(program, &mut builder, &mut plan, survey.clone());
         match expander.kernel(kernel) {
-            Ok(body) => return Ok(body),
+            Ok((records, next)) => {
+                let pushes = expander.outlets.values().map(|outlet| (outlet.param, outlet.most)).collect();
+                return Ok((builder.finish(records, &next), pushes));
+            }
             Err(Stop::Refused(refusal)) => return Err(refusal),
             Err(Stop::Replan) => {}
         }
     }
 }
 
-fn unsupported(what: &str, span: Span) -> Stop {
-    let message = format!("{what} not supported yet in kernels");
-    Stop::Refused(Diagnostic::error("unsupported", message).label(span, ""))
+/// The result of a function of the float library. Its operations get the source of the present one.
+pub fn inline_library(builder: &mut Builder, name: &str, arguments: Vec<Data>) -> Data {
+    let span = builder.graph.span;
+    builder.graph.caller = Some(span);
+    let result = Expander::new(&soft::LIBRARY, builder, &mut Plan::default(), Rc::default())
+        .call(soft::function(name), arguments);
+    (builder.graph.caller, builder.graph.span) = (None, span);
+    result.unwrap_or_else(|_| unreachable!("the library keeps to registers, and its loops need no plan"))
 }
 
-impl Expander<'_> {
-    fn kernel(mut self, kernel: &Kernel) -> Expanded<Body> {
-        let records = self.builder.open_loop(&[], &[]);
-        let outputs = self.bind_parameters(kernel)?;
+impl<'a, 'm> Expander<'a, 'm> {
+    fn new(
+        program: &'a Program,
+        builder: &'a mut Builder<'m>,
+        plan: &'a mut Plan,
+        survey: Rc<Survey>,
+    ) -> Self {
+        Expander {
+            program,
+            builder,
+            plan,
+            frame: Frame::new(None, survey, Graph::ONE),
+            surveys: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            steps: 0,
+            outlets: FxHashMap::default(),
+            repeats: Some(1),
+        }
+    }
+
+    fn is_library(&self) -> bool {
+        self.builder.graph.caller.is_some()
+    }
+
+    /// Gives the loop over the records, still open, and what it carries to the next.
+    fn kernel(&mut self, kernel: &Kernel) -> Expanded<(OpenLoop, Vec<Id>)> {
+        let (records, results) = self.bind_parameters(kernel);
         self.builder.flush_all();
+        self.statements(&kernel.prologue)?;
         self.catching(Exit::Return, |this| match kernel.body.split_last() {
-            Some((last, rest)) => {
+            Some((last, rest)) if kernel.epilogue.is_empty() => {
                 this.statements(rest)?;
                 this.last_statement(last)
             }
-            None => Ok(()),
+            _ => this.statements(&kernel.body),
         })?;
-        for (var, record) in outputs {
-            let value = self.lookup(Name::Var(var)).clone();
-            if let (Form::Memory(to), Form::Word(_) | Form::Parts(_)) = (record.form, &value.form) {
-                self.builder.graph.span = kernel.vars[var].span;
-                self.builder.store(to, &value);
-            }
-        }
-        Ok(self.builder.finish(records))
-    }
-
-    /// Gives each `out` parameter and its record.
-    fn bind_parameters(&mut self, kernel: &Kernel) -> Expanded<Vec<(VarId, Data)>> {
-        // Half of the sequencer's registers are left for addresses and counts.
-        let mut spare_words =
-            (self.builder.machine.scalars as usize / 2).saturating_sub(kernel.params.len() + 3);
-        let mut outputs = vec![];
-        for (param, declared) in kernel.params.iter().enumerate() {
-            let (var, name) = (&kernel.vars[declared.var], Name::Var(declared.var));
-            self.builder.graph.span = var.span;
-            let area =
-                if declared.mode == Mode::Plain { Area::Plain { param } } else { Area::Record { param } };
-            let address = self.builder.object(area, var.ty.size());
-            let (stored, words) = (Data::new(&var.ty, Form::Memory(address)), var.ty.size().div_ceil(4));
-            let in_registers = !self.wants_memory(name, &var.ty);
-            let data = match declared.mode {
-                Mode::Plain if in_registers && words <= MOST_PLAIN_WORDS.min(spare_words + 1) => {
-                    spare_words -= words - 1;
-                    self.builder.argument(&var.ty, param)
-                }
-                Mode::Plain | Mode::In => stored,
-                Mode::Out if in_registers => {
-                    outputs.push((declared.var, stored));
-                    self.builder.settle(&Data::zero(&var.ty))
-                }
-                Mode::Out => {
-                    self.builder.store(address, &Data::zero(&var.ty));
-                    self.frame.objects.push(address.object);
-                    stored
-                }
-                Mode::Push => return Err(unsupported("`push` parameters are", var.span)),
-                Mode::Reduce => return Err(unsupported("`reduce` parameters are", var.span)),
-            };
-            self.frame.path.bindings.push((name, data));
-        }
-        Ok(outputs)
+        self.statements(&kernel.epilogue)?;
+        Ok((records, self.store_results(kernel, &results)))
     }
 
     /// A kernel that ends by copying a local to an output has that local built in place instead.
@@ -224,7 +213,7 @@ impl Expander<'_> {
     fn step(&mut self, span: Span) -> Expanded {
         self.steps += 1;
         self.builder.graph.span = span;
-        if self.steps <= MOST_STEPS && self.builder.graph.work <= MOST_WORK {
+        if self.steps <= MOST_STEPS && self.builder.graph.work <= MOST_WORK || self.is_library() {
             return Ok(());
         }
         let message = format!("with its calls inlined, the kernel has more than {MOST_WORK} operations");

@@ -51,6 +51,10 @@ impl Survey {
                 }
                 StmtKind::For { start, end, body, .. } => self.inner_loop(&[start, end], body),
                 StmtKind::While { condition, body } => self.inner_loop(&[condition], body),
+                StmtKind::Push { param, value } => {
+                    self.assigned.insert(*param);
+                    self.expr(value);
+                }
                 StmtKind::Break => self.breaks = true,
                 StmtKind::Return(value) => {
                     self.returns = true;
@@ -76,10 +80,10 @@ impl Survey {
     fn expr(&mut self, expr: &Expr) {
         use ExprKind::*;
         match &expr.kind {
-            Const(_) | Len(_) | Load(..) => {}
+            Const(_) | Len(_) | Load(..) | Address(_) => {}
             Var(var) => *self.mentions.entry(*var).or_default() += 1,
             Field(a, _) | Repeat(a) | Unary(_, a) | Cast(a) | Transpose(a) => self.expr(a),
-            Index(a, b) | Binary(_, a, b) | Dot(a, b) => {
+            Index(a, b) | Binary(_, a, b) | Dot(a, b) | Checked(a, b) => {
                 [a, b].into_iter().for_each(|operand| self.expr(operand))
             }
             Array(operands) | Record(operands) | Call(_, operands) => {

@@ -11,14 +11,15 @@ use crate::graph::{Graph, Id};
 /// A variable whose scalars [cost](Data::cost) more than this is computed once, rather than at each use.
 const MOST_DEFERRED_COST: usize = 3;
 
-impl Expander<'_> {
+impl Expander<'_, '_> {
     pub(super) fn lookup(&mut self, name: Name) -> &mut Data {
         let mut bindings = self.frame.path.bindings.iter_mut();
         &mut bindings.rfind(|(bound, _)| *bound == name).expect("a variable in scope").1
     }
 
     pub(super) fn wants_memory(&self, name: Name, ty: &Type) -> bool {
-        !self.builder.is_small(ty) || self.plan.in_memory.contains(&(self.frame.function, name))
+        !self.is_library() && !self.builder.is_small(ty)
+            || self.plan.in_memory.contains(&(self.frame.function, name))
     }
 
     pub(super) fn move_to_memory(&mut self, name: Name) -> Expanded {
@@ -48,9 +49,6 @@ impl Expander<'_> {
         value: &Expr,
         span: Span,
     ) -> Expanded {
-        if op.is_some() {
-            Self::refuse_floats(&place.ty, span)?;
-        }
         let name = Name::Var(place.var);
         let indices = place
             .path

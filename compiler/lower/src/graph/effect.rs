@@ -8,6 +8,7 @@ use index_vec::{IndexVec, define_index_type};
 
 use super::{Graph, Id};
 use crate::FaultSite;
+use crate::soft::Routine;
 
 define_index_type! { pub struct ObjectId = u32; }
 
@@ -18,6 +19,9 @@ pub struct Body {
     /// The loop over the records.
     pub records: Loop,
     pub faults: Vec<FaultSite>,
+    pub routines: Vec<Routine>,
+    /// Whether routines could make it smaller.
+    pub has_inlined_floats: bool,
 }
 
 /// One value in the SRF.
@@ -29,13 +33,24 @@ pub struct Object {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Area {
-    /// The current record of a stream parameter.
+    /// The current record of a stream parameter, whose records start `pitch` bytes apart.
     Record {
         param: usize,
+        pitch: u32,
     },
     Plain {
         param: usize,
     },
+    State {
+        param: usize,
+    },
+    Pushed {
+        param: usize,
+    },
+    PushCount {
+        param: usize,
+    },
+    Lane,
     Table(Arc<[u8]>),
     Local(ObjectId),
 }
@@ -43,7 +58,7 @@ pub enum Area {
 impl Object {
     /// What its address is known to be a multiple of.
     pub fn alignment(&self) -> u32 {
-        if let Area::Record { .. } = self.area { 1 << self.size.trailing_zeros().min(3) } else { 8 }
+        if let Area::Record { pitch, .. } = self.area { 1 << pitch.trailing_zeros().min(3) } else { 8 }
     }
 }
 
@@ -75,6 +90,13 @@ pub enum Effect {
     Trap {
         condition: Id,
         site: usize,
+    },
+    /// Like [`flow_ir::Call`]. The last stream is written.
+    Call {
+        routine: usize,
+        records: u32,
+        streams: Vec<Access>,
+        span: Span,
     },
     Loop(Loop),
 }

@@ -77,6 +77,8 @@ pub struct Graph {
     ids: FxHashMap<Node, Id>,
     /// The source of the nodes being added.
     pub span: Span,
+    /// Takes its place while the library's code is inlined.
+    pub caller: Option<Span>,
     /// Roughly the scalar operations so far: the measure of unrolling.
     pub work: usize,
 }
@@ -86,9 +88,14 @@ impl Graph {
     pub const ONE: Id = Id::from_raw_unchecked(1);
 
     pub fn new(span: Span) -> Graph {
-        let mut graph = Graph { entries: IndexVec::new(), ids: FxHashMap::default(), span, work: 0 };
+        let mut graph =
+            Graph { entries: IndexVec::new(), ids: FxHashMap::default(), span, caller: None, work: 0 };
         assert_eq!([graph.constant(0), graph.constant(1)], [Graph::ZERO, Graph::ONE]);
         graph
+    }
+
+    pub fn source(&self) -> Span {
+        self.caller.unwrap_or(self.span)
     }
 
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = Id> + use<> {
@@ -154,7 +161,7 @@ impl Graph {
                 Node::Sum(linear) => linear.terms.len(),
                 _ => 1,
             };
-            let id = self.entries.push(Entry { node: node.clone(), range, depth, span: self.span });
+            let id = self.entries.push(Entry { node: node.clone(), range, depth, span: self.source() });
             self.ids.insert(node, id);
             id
         })

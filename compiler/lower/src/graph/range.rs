@@ -6,7 +6,7 @@ use flow_machine::Op;
 use super::{Graph, Id, Linear, Node};
 
 /// Both ends are included.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Range {
     pub low: i32,
     pub high: i32,
@@ -142,6 +142,7 @@ impl Graph {
             Op::Eq => decided(a.high < b.low || b.high < a.low, false),
             Op::Lt => decided(a.low >= b.high, a.high < b.low),
             Op::Ltu => decided(right == Graph::ZERO, false),
+            _ if op.is_float() => Range::ANY,
             _ => a.union(b),
         }
     }

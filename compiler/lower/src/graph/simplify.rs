@@ -8,7 +8,7 @@ use flow_machine::Op;
 use super::{Field, Graph, Id, Node, Range};
 
 impl Graph {
-    /// `op` is bitwise, a shift, a least or greatest, `mul`, `eq`, `lt` or `ltu`.
+    /// `op` is bitwise, a shift, a least or greatest, `mul`, `eq`, `lt`, `ltu`, or on floats. A square root takes its operand twice.
     pub fn binary(&mut self, op: Op, a: Id, b: Id) -> Id {
         match (self.as_constant(a), self.as_constant(b)) {
             (Some(a), Some(b)) => return self.constant(op.apply([a, b, 0, 0, 0]).expect("a pure operation")),
@@ -109,6 +109,11 @@ impl Graph {
             }
             _ if then == Graph::ONE && self.range(otherwise).within(Range::BOOL) => {
                 self.or(condition, otherwise)
+            }
+            _ if self.as_sum(then).is_some_and(|sum| sum.constant == 1 && sum.terms == [(otherwise, 1)])
+                && self.range(otherwise) == Range::ANY =>
+            {
+                self.add(otherwise, condition)
             }
             _ => self.add_node(Node::Select { condition, then, otherwise }),
         }

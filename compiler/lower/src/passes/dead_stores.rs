@@ -21,8 +21,8 @@ type Counts = FxHashMap<LoopId, u32>;
 pub fn run(body: &mut [Node], sources: &IndexVec<Argument, Source>) -> bool {
     let at_end = sources.iter().map(|source| match source {
         Source::Area { area: Area::Local(_), size } => vec![true; *size as usize],
-        Source::Area { area: Area::Record { .. }, size } => vec![false; *size as usize],
-        _ => vec![],
+        Source::Area { size, .. } => vec![false; *size as usize],
+        Source::Word(_) => vec![],
     });
     let (mut counts, before) = (Counts::default(), operations(body).count());
     count_trips(body, &mut counts);

@@ -28,6 +28,7 @@ fn mark(body: &[Node], live: &mut Live) -> bool {
                     }
                 }
             }
+            Node::Call(_) => any = true,
             Node::Loop(inner) => loop {
                 let mut needed = mark(&inner.body, live);
                 let mut grew = false;
@@ -55,6 +56,7 @@ fn sweep(body: &mut Vec<Node>, live: &Live) {
         Node::Operation(operation) => {
             operation.op.has_effect() || operation.results.iter().any(|result| live.contains(result))
         }
+        Node::Call(_) => true,
         Node::Loop(inner) => {
             inner.carried.retain(|carried| live.contains(&carried.value) || live.contains(&carried.result));
             sweep(&mut inner.body, live);

@@ -11,20 +11,26 @@ use index_vec::IndexVec;
 use super::for_each_operand;
 use crate::graph::Area;
 use crate::select::Source;
-use crate::{Convention, Word};
+use crate::{Convention, FirstFit, Word};
 
 pub fn run(body: &mut [Node], sources: &IndexVec<Argument, Source>) -> Convention {
     let mut convention =
         Convention { arguments: IndexVec::from(vec![Word::Records]), ..Convention::default() };
-    let mut workspace = Workspace::default();
+    let mut workspace = FirstFit::default();
     let mut homes = BTreeMap::new();
     for (argument, life) in lives(body) {
         let (word, offset) = match &sources[argument] {
             Source::Word(word) => (*word, 0),
             Source::Area { area, size } => match *area {
-                Area::Record { param } => (Word::Stream { param }, 0),
+                Area::Record { param, .. } => (Word::Stream { param }, 0),
+                Area::State { param } => (Word::State { param }, 0),
+                Area::Pushed { param } => (Word::Pushed { param }, 0),
+                Area::PushCount { param } => (Word::PushCount { param }, 0),
+                Area::Lane => (Word::Lane, 0),
                 Area::Plain { param } => (Word::PlainCopy { param }, 0),
-                Area::Local(_) => (Word::Workspace, workspace.place(*size, life)),
+                Area::Local(_) => {
+                    (Word::Workspace, workspace.place(size.next_multiple_of(8).into(), life) as u32)
+                }
                 Area::Table(ref bytes) => {
                     let offset = convention.tables.len();
                     convention.tables.extend(bytes.iter());
@@ -42,7 +48,7 @@ pub fn run(body: &mut [Node], sources: &IndexVec<Argument, Source>) -> Conventio
             (*argument, *offset) = (home, offset.wrapping_add(start));
         }
     });
-    Convention { workspace_bytes: workspace.size(), ..convention }
+    Convention { workspace_bytes: workspace.size() as u32, ..convention }
 }
 
 /// For each argument in use, the statements of the record loop from its first use to its last.
@@ -59,25 +65,4 @@ fn lives(body: &mut [Node]) -> BTreeMap<Argument, Range<usize>> {
         });
     }
     lives
-}
-
-/// The bytes and the life of each object placed, by address.
-#[derive(Default)]
-struct Workspace(Vec<(Range<u32>, Range<usize>)>);
-
-impl Workspace {
-    /// The lowest offset that is free for all of a life.
-    fn place(&mut self, size: u32, life: Range<usize>) -> u32 {
-        let size = size.next_multiple_of(8);
-        let rivals = self.0.iter().filter(|(_, other)| other.start < life.end && life.start < other.end);
-        let offset =
-            rivals.fold(0, |at, (bytes, _)| if bytes.start < at + size { at.max(bytes.end) } else { at });
-        self.0
-            .insert(self.0.partition_point(|(bytes, _)| bytes.start < offset), (offset..offset + size, life));
-        offset
-    }
-
-    fn size(&self) -> u32 {
-        self.0.iter().map(|(bytes, _)| bytes.end).max().unwrap_or(0)
-    }
 }

@@ -1,6 +1,6 @@
 //! Loads and stores. The sequencer works out the part of an address that follows the loops.
 
-use flow_ir::{Operand, Uniform};
+use flow_ir::{Call, Operand, Operation, Uniform};
 use flow_lang::Span;
 use flow_machine::Op;
 
@@ -12,8 +12,8 @@ impl Selector<'_> {
     fn address(&mut self, access: Access, skip: u32, bytes: u32) -> (Vec<Operand>, u32) {
         let object = self.objects[access.object].clone();
         let (mut base, mut index) = self.split_uniform(self.graph.flattened(access.offset));
-        if let Area::Record { .. } = object.area {
-            base.steps.insert(0, (self.out.loops[0], object.size as i32));
+        if let Area::Record { pitch, .. } = object.area {
+            base.steps.insert(0, (self.out.loops[0], pitch as i32));
         }
         base.argument = self.argument(Source::Area { area: object.area, size: object.size }).argument;
         let (low, high) = self.graph.bounds(&index);
@@ -55,6 +55,21 @@ impl Selector<'_> {
             operands,
             extent,
         );
+    }
+
+    pub(super) fn call(&mut self, routine: usize, records: u32, accesses: &[Access], span: Span) {
+        let streams = accesses.iter().enumerate().map(|(number, &access)| {
+            let (operands, extent) = self.address(access, 0, access.bytes);
+            Operation {
+                op: if number + 1 < accesses.len() { Op::Ld } else { Op::St },
+                operands,
+                results: vec![],
+                extent,
+                span,
+            }
+        });
+        let streams = streams.collect();
+        self.out.call(Call { routine, records, streams });
     }
 
     fn emit_load(&mut self, op: Op, load: Id, skip: u32) -> Vec<Operand> {

@@ -1,6 +1,6 @@
 //! Collects operations. A pure one is folded, shared with its twin, or hoisted as far as its operands allow.
 
-use flow_ir::{Carried, Loop, LoopId, Node, Operand, Operation, Trips, Uniform, Value};
+use flow_ir::{Call, Carried, Loop, LoopId, Node, Operand, Operation, Trips, Uniform, Value};
 use flow_lang::Span;
 use flow_machine::{MAX_OPERANDS, Machine, Op, UnitKind};
 use index_vec::IndexVec;
@@ -78,6 +78,10 @@ impl<'a> Emitter<'a> {
             }
             _ => None,
         }
+    }
+
+    pub fn call(&mut self, call: Call) {
+        self.bodies[self.loops.len()].push(Node::Call(call));
     }
 
     /// A store or a trap.

@@ -91,6 +91,9 @@ impl Selector<'_> {
                     self.out.span = faults[*site].span;
                     self.out.effect(Op::Trap, operands, 0);
                 }
+                Effect::Call { routine, records, streams, span } => {
+                    self.call(*routine, *records, streams, *span)
+                }
                 Effect::Loop(inner) => self.nest(inner, faults),
             }
         }
@@ -143,6 +146,7 @@ impl Selector<'_> {
             Node::Field(_) => self.narrow_load(id).unwrap_or_else(|| self.extension(id)),
             Node::Bounded { value, .. } => self.value(value),
             Node::Sum(_) => self.sum(id),
+            Node::Binary(Op::Fsqrt, a, _) => self.apply(Op::Fsqrt, [a]),
             Node::Binary(op, a, b) => self.binary(id, op, a, b),
             Node::Select { condition, then, otherwise } => {
                 self.apply(Op::Select, [then, otherwise, condition])

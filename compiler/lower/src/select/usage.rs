@@ -52,6 +52,7 @@ impl Usage {
                 }
                 Effect::Keep(value) => self.0[*value].kept = true,
                 Effect::Trap { condition, .. } => self.note(*condition, 4),
+                Effect::Call { .. } => {}
                 Effect::Loop(inner) => self.note_effects(inner),
             }
         }

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use flow_ir::{Argument, Schedule, Trips};
+use flow_ir::{Argument, Call, Schedule, Trips};
 use flow_machine::microcode::{Control, Operand, Scalar, ScalarOp};
 use flow_machine::{FileId, Machine};
 use index_vec::IndexVec;
@@ -21,6 +21,18 @@ pub fn scalar_ops(context: &Context, end: End, shape: Option<Shape>) -> (Vec<Sca
     let unroll = shape.map_or(1, |shape| shape.unroll);
     match end {
         End::Halt => (Vec::new(), 1),
+        End::Call(call) => {
+            let scalar = |number| Call::scalar(context.fabric.machine, number);
+            let bases = call.bases().enumerate();
+            let bases = bases.map(|(number, base)| {
+                add(scalar(2 + number), context.scalars.holding(base), base.offset as i32)
+            });
+            let mut ops: Vec<_> =
+                [add(scalar(1), Scalar::ZERO, call.records as i32)].into_iter().chain(bases).collect();
+            // The `call` itself writes the return address.
+            ops.insert(ops.len() + 1 - BRANCH_WORDS, add(scalar(0), Scalar::ZERO, 0));
+            (ops, BRANCH_WORDS)
+        }
         End::Repeat(body) => {
             let scalars = context.scalars.of(body.id);
             let pointers = scalars.pointers.iter().map(|pointer| (pointer.scalar, pointer.step));
@@ -59,7 +71,7 @@ pub fn link(
 ) -> (Schedule, IndexVec<BlockId, Range<usize>>) {
     let mut schedule = Schedule { microcode: Vec::new(), spans: Vec::new(), loops: Vec::new() };
     let mut ranges: IndexVec<BlockId, Range<usize>> = IndexVec::new();
-    let mut exits = Vec::new();
+    let (mut exits, length) = (Vec::new(), blocks.iter().map(|code| code.instructions.len()).sum::<usize>());
     for (id, mut code) in blocks.into_iter_enumerated() {
         rename(context, &mut code, &exits);
         exits = code.exits;
@@ -71,6 +83,10 @@ pub fn link(
         ranges.push(start..end);
         match context.program.blocks[id].end {
             End::Halt => words[end - 1].control = Control::Halt,
+            End::Call(call) => {
+                let branch = end - BRANCH_WORDS;
+                words[branch].control = Control::Call((length + call.routine - branch) as i32);
+            }
             End::Enter(body) => {
                 let Some(shape) = shapes[id + 1] else { continue };
                 let counter = context.scalars.of(body.id).counter;

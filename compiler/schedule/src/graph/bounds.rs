@@ -150,6 +150,7 @@ fn describe_units(units: Set, machine: &Machine) -> String {
         match kind {
             UnitKind::Alu => format!("{count} ALU{plural}"),
             UnitKind::Multiplier => format!("{count} multiplier{plural}"),
+            UnitKind::Divider => format!("{count} divider{plural}"),
             UnitKind::Srf => "the SRF port".into(),
             UnitKind::Scratchpad => "the scratchpad".into(),
             UnitKind::Flag => "the flag unit".into(),

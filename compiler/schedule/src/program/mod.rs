@@ -5,7 +5,7 @@ mod scalars;
 
 use std::ops::RangeInclusive;
 
-use flow_ir::{Kernel, Loop, LoopId, Node, Operand, Operation, Trips};
+use flow_ir::{Call, Kernel, Loop, LoopId, Node, Operand, Operation, Trips};
 use index_vec::{IndexVec, define_index_type};
 use rustc_hash::FxHashMap;
 
@@ -27,6 +27,7 @@ pub enum End<'k> {
     Enter(&'k Loop),
     /// The block ends this loop's body.
     Repeat(&'k Loop),
+    Call(&'k Call),
     Halt,
 }
 
@@ -45,6 +46,7 @@ impl Block<'_> {
                     operands.push(Operand::Value(condition));
                 }
             }
+            End::Call(call) => operands.extend(call.bases().cloned().map(Operand::Uniform)),
             End::Halt => {}
         }
         operands
@@ -70,6 +72,10 @@ impl<'k> Program<'k> {
         for node in body {
             match node {
                 Node::Operation(operation) => operations.push(operation),
+                Node::Call(call) => {
+                    let operations = std::mem::take(&mut operations);
+                    self.blocks.push(Block { operations, end: End::Call(call), within: within.to_vec() });
+                }
                 Node::Loop(inner) => {
                     let operations = std::mem::take(&mut operations);
                     let before = self.blocks.push(Block {

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use flow_ir::{Argument, LoopId, Operand, Trips, Uniform};
+use flow_ir::{Argument, Call, LoopId, Operand, Trips, Uniform};
 use flow_machine::Machine;
 use flow_machine::microcode::Scalar;
 use itertools::Itertools;
@@ -69,6 +69,9 @@ impl Scalars {
             scalars.loops.insert(entered.id, LoopScalars { counter, pointers });
             free.push(next);
             needed = needed.max(next);
+        }
+        if program.blocks.iter().any(|block| matches!(block.end, End::Call(_))) {
+            needed += Call::SCALARS as usize;
         }
         if needed > machine.scalars as usize {
             return Err(ScheduleError::Scalars { needed: needed as u32, available: machine.scalars });

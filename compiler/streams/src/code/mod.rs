@@ -14,6 +14,7 @@ use flow_machine::Machine;
 use flow_machine::controller::{Instruction, Opcode, STACK_WORDS};
 use flow_machine::host::FIRST_SITE;
 
+use self::link::Overlays;
 pub use self::word::{Arithmetic, Variable, Word};
 use crate::{Level, Site};
 
@@ -41,6 +42,13 @@ struct Body {
     labels: Vec<usize>,
 }
 
+struct Stored {
+    body: Body,
+    return_address: Variable,
+    /// For a statement that may stay in memory until it runs: the number of loops around it.
+    leaf: Option<usize>,
+}
+
 /// The enclosing routine's part of the builder, while another is written.
 pub struct Suspended {
     body: Body,
@@ -56,8 +64,8 @@ pub struct Builder<'a> {
     body: Body,
     /// The name of the shared routine being written, and the number of its variables so far.
     shared: Option<(&'static str, u32)>,
-    /// Each with the variable that holds its return address.
-    routines: Vec<(Body, Variable)>,
+    routines: Vec<Stored>,
+    overlays: Option<Overlays>,
     data_words: u64,
     /// The data that does not start as zero.
     initial: Vec<(Variable, u32)>,
@@ -76,6 +84,7 @@ impl<'a> Builder<'a> {
             body: Body::default(),
             shared: None,
             routines: Vec::new(),
+            overlays: None,
             data_words: 0,
             initial: Vec::new(),
             globals: HashMap::new(),
@@ -108,6 +117,16 @@ impl<'a> Builder<'a> {
             let variable = self.reserve(4);
             self.initial.push((variable, initial));
             self.globals.insert(name.to_owned(), variable);
+        }
+        self.globals[name]
+    }
+
+    /// The one array of this name. It has its rows to itself, so a transfer may fill it while the controller runs.
+    pub fn landing(&mut self, name: &str, words: u32) -> Variable {
+        if !self.globals.contains_key(name) {
+            let row = self.machine.bus_bytes / 4;
+            let first = self.reserve(4 * (words + 2 * row) as usize).after(row);
+            self.globals.insert(name.to_owned(), first);
         }
         self.globals[name]
     }
@@ -277,9 +296,9 @@ impl Builder<'_> {
     }
 
     /// Unsigned.
-    pub fn least(&mut self, value: impl Into<Word>, limit: u32) -> Word {
-        let value = self.reuse(value);
-        self.choose((&value).above(limit), limit, value)
+    pub fn least(&mut self, value: impl Into<Word>, limit: impl Into<Word>) -> Word {
+        let (value, limit) = (self.reuse(value), self.reuse(limit));
+        self.choose((&value).above(&limit), limit, value)
     }
 }
 
@@ -292,13 +311,40 @@ impl Builder<'_> {
 
     /// Routines with the same instructions are stored once.
     pub fn end_routine(&mut self, outer: Suspended) -> Routine {
+        self.store_routine(outer, None)
+    }
+
+    fn store_routine(&mut self, outer: Suspended, leaf: Option<usize>) -> Routine {
         let body = mem::replace(&mut self.body, outer.body);
         (self.span, self.shared) = (outer.span, outer.shared);
-        Routine(self.routines.iter().position(|(known, _)| *known == body).unwrap_or_else(|| {
-            let return_address = self.reserve(4);
-            self.routines.push((body, return_address));
+        Routine(self.routines.iter().position(|known| known.body == body).unwrap_or_else(|| {
+            let return_address =
+                if leaf.is_some() { self.global("leaf returns", 0) } else { self.reserve(4) };
+            self.routines.push(Stored { body, return_address, leaf });
             self.routines.len() - 1
         }))
+    }
+
+    /// Begins a statement that holds no other. All such share their variables, and may become overlays.
+    pub fn begin_leaf(&mut self) -> Suspended {
+        let outer = self.begin_routine();
+        (self.span, self.shared) = (outer.span, Some(("leaf", 0)));
+        outer
+    }
+
+    pub fn end_leaf(&mut self, outer: Suspended, loops: usize) {
+        let routine = self.store_routine(outer, Some(loops));
+        self.call(routine);
+    }
+
+    /// Calls the instructions that the data holds from this word on.
+    pub fn run(&mut self, first: Variable) {
+        let (stub, back) = (self.label(), self.label());
+        self.emit(Item::Jump(Opcode::Call, stub));
+        self.jump(back);
+        self.place(stub);
+        self.apply(Opcode::Return.bare(), &[first.address() >> 2]);
+        self.place(back);
     }
 
     pub fn call(&mut self, routine: Routine) {
@@ -313,13 +359,21 @@ impl Builder<'_> {
         arguments: [Word; N],
         body: impl FnOnce(&mut Self, [Variable; N]),
     ) {
+        let routine = self.share(name, body);
+        self.push_all(&arguments);
+        self.call(routine);
+    }
+
+    fn share<const N: usize>(
+        &mut self,
+        name: &'static str,
+        body: impl FnOnce(&mut Self, [Variable; N]),
+    ) -> Routine {
         let outer = self.begin_routine();
         self.shared = Some((name, 0));
         let parameters = [(); N].map(|()| self.local());
         parameters.iter().rev().for_each(|&parameter| self.emit(Item::Access(Opcode::Store, parameter)));
         body(self, parameters);
-        let routine = self.end_routine(outer);
-        self.push_all(&arguments);
-        self.call(routine);
+        self.end_routine(outer)
     }
 }

@@ -1,8 +1,8 @@
 //! The language's operators on the controller's words, one scalar at a time.
 
-use flow_lang::{BinaryOp, Scalar, Span, Type, UnaryOp};
+use flow_lang::{BinaryOp, Scalar, Type, UnaryOp};
 
-use super::{Generator, Result, unsupported};
+use super::Generator;
 use crate::code::{Arithmetic, Builder, Word};
 use crate::runtime::bytes::{self, wrap};
 
@@ -21,13 +21,10 @@ pub fn word_type(ty: &Type) -> Option<Scalar> {
 }
 
 /// The scalar of an operand that the controller is to compute with.
-pub fn leaf(ty: &Type, span: Span) -> Result<Scalar> {
-    let scalar = ty.leaf().expect("operators take no records");
-    word_type(&scalar.into()).ok_or_else(|| {
-        unsupported(span, &format!("computing with `{scalar}` outside a kernel is")).note(
-            "a `program` computes with `bool` and integers of up to 32 bits, and passes other values on",
-        )
-    })
+pub fn leaf(ty: &Type) -> Scalar {
+    ty.leaf()
+        .and_then(|scalar| word_type(&scalar.into()))
+        .expect("preparation gives other arithmetic to kernels")
 }
 
 impl Operand {
@@ -89,11 +86,10 @@ impl Generator<'_> {
         &mut self,
         operands: [(Operand, &Type); N],
         ty: &Type,
-        span: Span,
         compute: impl FnOnce(&mut Builder, Scalar, [Word; N]) -> Word,
-    ) -> Result<Operand> {
-        let scalars = operands.iter().map(|(_, ty)| leaf(ty, span)).collect::<Result<Vec<_>>>()?;
-        let result = leaf(ty, span)?;
+    ) -> Operand {
+        let scalars = operands.iter().map(|(_, ty)| leaf(ty)).collect::<Vec<_>>();
+        let result = leaf(ty);
         let compute_at = |b: &mut Builder, index: Word| {
             let words =
                 std::array::from_fn(|place| operands[place].0.element(b, scalars[place], index.clone()));
@@ -101,51 +97,44 @@ impl Generator<'_> {
             if result == Scalar::Bool { word } else { wrap(result, word) }
         };
         if word_type(ty).is_some() {
-            return Ok(Operand::Word(compute_at(&mut self.b, 0.into())));
+            return Operand::Word(compute_at(&mut self.b, 0.into()));
         }
         let (address, size) = (self.temporary(ty), result.size() as u32);
         self.b.repeat(ty.size() as u32 / size, |b, index| {
             let word = compute_at(b, index.into());
             bytes::write(b, &address + index * size, result, word);
         });
-        Ok(Operand::At(address))
+        Operand::At(address)
     }
 
-    pub(super) fn cast(&mut self, operand: (Operand, &Type), ty: &Type, span: Span) -> Result<Operand> {
-        self.map([operand], ty, span, |_, _, [word]| word)
+    pub(super) fn cast(&mut self, operand: (Operand, &Type), ty: &Type) -> Operand {
+        self.map([operand], ty, |_, _, [word]| word)
     }
 
-    pub(super) fn unary(&mut self, op: UnaryOp, operand: Operand, ty: &Type, span: Span) -> Result<Operand> {
-        self.map([(operand, ty)], ty, span, |b, scalar, [word]| match op {
+    pub(super) fn unary(&mut self, op: UnaryOp, operand: Operand, ty: &Type) -> Operand {
+        self.map([(operand, ty)], ty, |b, scalar, [word]| match op {
             UnaryOp::Neg => word.negated(),
             UnaryOp::Not if scalar == Scalar::Bool => word ^ 1,
             UnaryOp::Not => word ^ u32::MAX,
             UnaryOp::Abs if scalar.is_signed() => magnitude(&b.reuse(word)),
             UnaryOp::Abs => word,
-            UnaryOp::Sqrt => unreachable!("only floats have square roots"),
+            UnaryOp::Sqrt | UnaryOp::Reinterpret => unreachable!("{op:?} is for floats"),
         })
     }
 
-    pub(super) fn binary(
-        &mut self,
-        op: BinaryOp,
-        operands: [(Operand, &Type); 2],
-        ty: &Type,
-        span: Span,
-    ) -> Result<Operand> {
-        self.map(operands, ty, span, |b, scalar, [left, right]| binary(b, op, scalar, left, right))
+    pub(super) fn binary(&mut self, op: BinaryOp, operands: [(Operand, &Type); 2], ty: &Type) -> Operand {
+        self.map(operands, ty, |b, scalar, [left, right]| binary(b, op, scalar, left, right))
     }
 
-    pub(super) fn dot(&mut self, operands: [(Operand, &Type); 2], ty: &Type, span: Span) -> Result<Operand> {
+    pub(super) fn dot(&mut self, operands: [(Operand, &Type); 2], ty: &Type) -> Operand {
         let [(left, left_ty), (right, right_ty)] = operands;
-        let (left_scalar, right_scalar, sum) =
-            (leaf(left_ty, span)?, leaf(right_ty, span)?, self.b.variable(0));
+        let (left_scalar, right_scalar, sum) = (leaf(left_ty), leaf(right_ty), self.b.variable(0));
         self.b.repeat((left_ty.size() / left_scalar.size()) as u32, |b, index| {
             let product =
                 left.element(b, left_scalar, index.into()) * right.element(b, right_scalar, index.into());
             b.set(sum, product + sum);
         });
-        Ok(Operand::Word(wrap(leaf(ty, span)?, sum.into())))
+        Operand::Word(wrap(leaf(ty), sum.into()))
     }
 }
 

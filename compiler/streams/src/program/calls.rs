@@ -1,163 +1,131 @@
-//! A kernel call: its arguments are evaluated, the SRF is laid out, and the strip loop does the rest.
+//! A chain of calls: its arguments are evaluated, its streams are sized, and the strip loop does the rest.
 
-use std::collections::HashMap;
+use flow_lang::{Argument, Diagnostic, Feed, KernelId, StreamId};
+use flow_lower::Word as Role;
+use flow_machine::controller::{Queue, banks};
+use itertools::Itertools;
 
-use flow_lang::{Argument, Diagnostic, Expr, ExprKind, KernelId, Span};
-use flow_lower::{Convention, Word as Role};
-use flow_machine::controller::{BROADCAST, Queue};
-
-use super::arithmetic::Operand;
-use super::expressions::{may_assign, view_may_assign};
-use super::streams::Connection;
+use super::arguments::Arguments;
+use super::streams::{Home, no_room};
 use super::views::Selection;
-use super::{Generator, Result, unsupported};
-use crate::code::{Arithmetic, Builder, Word, little_endian};
-use crate::plan::SrfLayout;
+use super::{Error, Generator, Result};
+use crate::PlannedChain;
+use crate::code::{Arithmetic, Builder, Word};
+use crate::plan::{Chain, Link, Planned, Use};
 use crate::runtime::access::Access;
-use crate::runtime::bytes::is_word_aligned;
-use crate::runtime::scoreboard::{exchange, preload};
-use crate::runtime::strips::{Channel, KernelArgument, KernelCall, Pipeline};
+use crate::runtime::copy;
+use crate::runtime::drain::Outlet;
+use crate::runtime::scoreboard::move_apart;
+use crate::runtime::strips::{Channel, KernelCall, Pipeline, Route};
 
-/// A call's arguments, evaluated.
-#[derive(Default)]
-struct Arguments<'a> {
-    /// By the number of their parameter.
-    plain: HashMap<usize, Plain<'a>>,
-    inputs: Vec<Selection<'a>>,
-    outputs: Vec<Selection<'a>>,
-    /// The parameter of each input, and of each output.
-    input_params: Vec<usize>,
-    output_params: Vec<usize>,
-}
-
-struct Plain<'a> {
-    source: &'a Expr,
-    /// On a whole word. `None` for a constant or a parameter of the program, which memory holds already.
-    value: Option<Operand>,
-}
-
-/// The address in the SRF of each of a call's areas and buffers.
-struct Places {
-    addresses: HashMap<Role, u32>,
-    layout: SrfLayout,
+/// A state whose last values go to a stream.
+struct Kept {
+    stream: StreamId,
+    lanes: u32,
+    /// The link and the parameter.
+    place: (usize, usize),
 }
 
 impl<'a> Generator<'a> {
-    pub(super) fn call_kernel(&mut self, kernel: KernelId, args: &'a [Argument], span: Span) -> Result<()> {
-        let convention = &self.kernels[kernel.index()].convention;
-        let arguments = self.arguments(args, span)?;
-        let Places { addresses, layout } = self.lay_out(kernel, args, span)?;
-        let Connection { count, inputs, outputs } = self.connect(&arguments.inputs, &arguments.outputs)?;
-        let in_turn = outputs_collide(&mut self.b, &arguments.outputs, &outputs, &count);
-
-        let done = self.b.label();
-        self.b.jump_unless(&count, done);
-        let entry = self.load_kernel(kernel);
-        let words = convention.arguments.iter().map(|&role| {
-            self.kernel_argument(role, addresses.get(&role).copied().unwrap_or(0), convention, &arguments)
+    pub(super) fn run_chain(&mut self, chain: &Chain<'a>) -> Result<()> {
+        let planned = self.plan(chain)?;
+        let links = || chain.links.iter().enumerate();
+        let arguments = links()
+            .map(|(number, link)| self.at(link.span, |this| this.arguments(link, &planned.uses[number])));
+        let arguments = arguments.collect::<Result<Vec<_>>>()?;
+        let is_input = |param: usize| matches!(chain.links[0].args[param], Argument::In(_));
+        let (_, first) =
+            arguments[0].views.iter().find(|(param, _)| is_input(*param)).expect("a kernel has an input");
+        let mut pipeline = Pipeline {
+            plan: &planned.plan,
+            count: self.b.keep(&first.length),
+            lanes: chain.links[0].lanes(self.b.machine).into(),
+            records: planned.plan.records.into(),
+            loads: vec![],
+            kernels: vec![],
+            stores: vec![],
+            outlets: vec![],
+            reruns: None,
+        };
+        for is_loading in [true, false] {
+            for (number, link) in links() {
+                self.connect(
+                    &mut pipeline,
+                    link,
+                    &planned.uses[number],
+                    &arguments[number],
+                    Some(first).filter(|_| is_loading),
+                )?;
+            }
+        }
+        let kept = links().flat_map(|(number, link)| {
+            link.args.iter().enumerate().filter_map(move |(param, argument)| match *argument {
+                Argument::State { lanes, result: Some(stream), .. } => {
+                    Some(Kept { stream, lanes, place: (number, param) })
+                }
+                _ => None,
+            })
         });
-        let kernel = Some(KernelCall { entry, arguments: words.collect::<Result<_>>()? });
-        // An input that the kernel ignores has no buffer.
-        let channels = |params: Vec<usize>, accesses: Vec<Access>| {
-            let channel =
-                |(param, access)| Some(Channel { access, buffer: *addresses.get(&Role::Stream { param })? });
-            params.into_iter().zip(accesses).filter_map(channel).collect()
-        };
-        let pipeline = Pipeline {
-            count,
-            lanes: self.b.choose(in_turn.clone(), 1, self.b.machine.lanes),
-            records: self.b.choose(in_turn, 1, layout.records),
-            second_set: layout.second_set,
-            loads: channels(arguments.input_params, inputs),
-            kernel,
-            stores: channels(arguments.output_params, outputs),
-        };
+        let kept = kept.collect_vec();
+        kept.iter()
+            .for_each(|kept| self.resize(kept.stream, &kept.lanes.into(), chain.links[kept.place.0].span));
+
+        for (number, link) in links() {
+            self.load_kernel(link.kernel);
+            let roles = &self.context.kernels[link.kernel.index()].convention.arguments;
+            let words = roles
+                .iter()
+                .map(|&role| self.kernel_argument(role, (number, link), &planned, &arguments[number]));
+            let arguments = words.collect::<Result<_>>()?;
+            pipeline.kernels.push(KernelCall {
+                entry: self.context.store.entry(link.kernel),
+                divisor: link.divisor,
+                arguments,
+            });
+        }
+        if chain.links[0].reruns(&self.context) {
+            let states = planned.buffers[0]
+                .iter()
+                .filter(|(role, _)| matches!(role, Role::State { .. }))
+                .map(|(_, &buffer)| buffer);
+            let saved = states.sorted().map(|buffer| {
+                (buffer, self.for_each_lane(planned.plan.buffers[buffer].bytes, &chain.links[0]))
+            });
+            pipeline.reruns = Some(saved.collect());
+        }
+        let pushed = self.open_outlets(&mut pipeline, chain, &planned);
         pipeline.run(&mut self.b);
-        self.b.place(done);
+        for stream in pushed {
+            let (state, size) = (self.stream(stream), self.program.main.streams[stream].record.size() as u32);
+            if let Home::Arena(block) = state.home {
+                block.trim(&mut self.b, state.length * size);
+            }
+        }
+        kept.iter().for_each(|kept| self.store_state(kept, &planned, &arguments[kept.place.0]));
+        let kernels = chain.links.iter().map(|link| link.kernel).collect();
+        self.chains.push(PlannedChain { span: chain.links[0].span, kernels, plan: planned.plan });
         Ok(())
     }
 
-    fn arguments(&mut self, args: &'a [Argument], span: Span) -> Result<Arguments<'a>> {
-        let assigns = args.iter().any(|arg| match arg {
-            Argument::Plain(expr) => may_assign(expr),
-            Argument::In(view) | Argument::Out(view) => view_may_assign(view),
-            _ => false,
-        });
-        let mut arguments = Arguments::default();
-        for (param, arg) in args.iter().enumerate() {
-            match arg {
-                Argument::Plain(source) => {
-                    arguments.plain.extend([(param, self.plain_argument(source, assigns)?)])
-                }
-                Argument::In(view) => {
-                    arguments.inputs.push(self.select(view)?);
-                    arguments.input_params.push(param);
-                }
-                Argument::Out(view) => {
-                    arguments.outputs.push(self.select(view)?);
-                    arguments.output_params.push(param);
-                }
-                Argument::Push(_) => return Err(unsupported(span, "`push` parameters are")),
-                Argument::ReduceValue(_) | Argument::ReduceView(_) => {
-                    return Err(unsupported(span, "`reduce` parameters are"));
-                }
-            }
-        }
-        Ok(arguments)
+    fn plan(&self, chain: &Chain) -> Result<Planned> {
+        let planned =
+            chain.plan(&self.context).map_err(|needed| self.srf_too_small(&chain.links[0], needed))?;
+        planned.plan.check(self.b.machine).map_err(|cause| {
+            let place = self.program.sources.locate(chain.links[0].span);
+            Error::Internal(format!("the plan of the call at {place} fails its check: {cause}"))
+        })?;
+        Ok(planned)
     }
 
-    fn plain_argument(&mut self, source: &'a Expr, keep: bool) -> Result<Plain<'a>> {
-        if source.as_constant().is_some() || self.parameter_address(source).is_some() {
-            return Ok(Plain { source, value: None });
-        }
-        let value = match self.evaluate(source)? {
-            Operand::At(address) if !keep && is_word_aligned(&address, &source.ty) => Operand::At(address),
-            // A word may name a stream's length, which the call changes.
-            value => value.keep(&mut self.b, &source.ty),
-        };
-        Ok(Plain { source, value: Some(value) })
-    }
-
-    /// The address in memory, if this is one of the program's plain parameters.
-    fn parameter_address(&self, expr: &Expr) -> Option<Word> {
-        if let ExprKind::Var(var) = expr.kind { self.plain.get(&var).cloned() } else { None }
-    }
-
-    fn lay_out(&self, kernel: KernelId, args: &[Argument], span: Span) -> Result<Places> {
-        let convention = &self.kernels[kernel.index()].convention;
-        let size = |param: usize| {
-            let source = &self.program.kernels[kernel];
-            source.vars[source.params[param].var].ty.size() as u32
-        };
-        let (mut areas, mut streams) = (Vec::new(), Vec::new());
-        for &role in &convention.arguments {
-            match role {
-                Role::Stream { param } => streams.push((role, size(param))),
-                Role::PlainCopy { param } => areas.push((role, size(param))),
-                Role::Tables => areas.push((role, convention.tables.len() as u32)),
-                Role::Workspace => areas.push((role, convention.workspace_bytes)),
-                Role::Records | Role::Plain { .. } => {}
-            }
-        }
-        let sizes = |parts: &[(Role, u32)]| parts.iter().map(|&(_, size)| size).collect::<Vec<_>>();
-        let layout = SrfLayout::new(self.b.machine, self.b.level, &sizes(&areas), &sizes(&streams))
-            .map_err(|needed| self.srf_too_small(kernel, args, span, needed))?;
-        let roles = areas.iter().chain(&streams).map(|&(role, _)| role);
-        Ok(Places {
-            addresses: roles.zip(layout.areas.iter().chain(&layout.buffers).copied()).collect(),
-            layout,
-        })
-    }
-
-    fn srf_too_small(&self, kernel: KernelId, args: &[Argument], span: Span, needed: u64) -> Diagnostic {
-        let (name, have) = (&self.program.kernels[kernel].name, self.b.machine.bank_bytes);
+    fn srf_too_small(&self, link: &Link, needed: u64) -> Diagnostic {
+        let (name, have) = (&self.program.kernels[link.kernel].name, self.b.machine.bank_bytes);
         let message =
             format!("`{name}` needs {needed} bytes of each lane's SRF for one record, and a lane has {have}");
         let size = needed.div_ceil(1024).next_power_of_two();
         let error = Diagnostic::error("srf-too-small", message)
-            .label(span, "")
+            .label(link.span, "")
             .help(format!("use smaller records, or set `srf_lane_kb = {size}` in the machine file"));
-        let sizes = args.iter().filter_map(|arg| match arg {
+        let sizes = link.args.iter().filter_map(|arg| match arg {
             Argument::Plain(expr) => Some((expr.ty.size(), expr.span)),
             Argument::In(view) | Argument::Out(view) => Some((view.record.size(), view.span)),
             _ => None,
@@ -165,81 +133,171 @@ impl<'a> Generator<'a> {
         sizes.max().into_iter().fold(error, |error, (size, span)| error.label(span, format!("{size} bytes")))
     }
 
-    /// Sees that the kernel is in the microcode store, and gives its entry.
-    fn load_kernel(&mut self, kernel: KernelId) -> u32 {
-        let entry = self.store.entries[kernel.index()];
-        if !self.store.resident {
-            let loaded = self.b.global("loaded kernel", u32::MAX);
-            self.b.when(loaded ^ kernel.raw(), |b| {
-                self.sections.load_microcode(b, kernel.index(), entry);
-                b.set(loaded, kernel.raw());
+    /// Checks the lengths of a call's inputs, given the chain's first, or else sizes its outputs. The pipeline gets
+    /// those that move.
+    fn connect(
+        &mut self,
+        pipeline: &mut Pipeline,
+        link: &Link,
+        uses: &std::collections::HashMap<usize, Use>,
+        arguments: &Arguments<'a>,
+        first_input: Option<&Selection<'a>>,
+    ) -> Result<()> {
+        let is_loading = first_input.is_some();
+        let (count, mut outputs) =
+            (self.b.reuse(&pipeline.count / link.divisor), Vec::<(&Selection, Option<Access>)>::new());
+        for (param, selection) in arguments
+            .views
+            .iter()
+            .filter(|(param, _)| matches!(link.args[*param], Argument::In(_)) == is_loading)
+        {
+            let moved =
+                uses.get(param).and_then(|&it| if let Use::Moved(buffer) = it { Some(buffer) } else { None });
+            match first_input {
+                Some(first) if !std::ptr::eq(selection, first) => self.require_length(selection, &count),
+                None if moved.is_some() => self.fit_output(selection, &count),
+                _ => {}
+            }
+            let Some(buffer) = moved else { continue };
+            let route = self.route(selection, self.program.kernels[link.kernel].params[*param].feed)?;
+            if !is_loading {
+                let access = if let Route::Strided(access) = &route {
+                    Some(access.clone()).filter(|it| it.rows.is_none())
+                } else {
+                    None
+                };
+                // Where two outputs may name the same bytes, records go one at a time, so that the later one stays.
+                for (_, other) in
+                    outputs.iter().filter(|(other, _)| other.view.root() == selection.view.root())
+                {
+                    let apart = match (&access, other) {
+                        (Some(a), Some(b)) => {
+                            clears(&mut self.b, a, b, &count) | clears(&mut self.b, b, a, &count)
+                        }
+                        _ => 0.into(),
+                    };
+                    pipeline.lanes = self.b.choose(apart.clone(), &pipeline.lanes, 1);
+                    pipeline.records = self.b.choose(apart, &pipeline.records, 1);
+                }
+                outputs.push((selection, access));
+            }
+            if is_loading { &mut pipeline.loads } else { &mut pipeline.stores }.push(Channel {
+                route,
+                buffer,
+                divisor: link.divisor,
             });
         }
-        entry
+        Ok(())
     }
 
-    /// Also loads what the argument points to. `place` is its address in the SRF, if it has one.
-    fn kernel_argument(
-        &mut self,
-        role: Role,
-        place: u32,
-        convention: &Convention,
-        arguments: &Arguments<'a>,
-    ) -> Result<KernelArgument> {
-        let (address, bytes) = match role {
-            Role::Records => return Ok(KernelArgument::Records),
-            Role::Stream { .. } => return Ok(KernelArgument::Buffer(place)),
-            Role::Plain { param, word } => {
-                return self.plain_word(&arguments.plain[&param], word).map(KernelArgument::Fixed);
-            }
-            Role::PlainCopy { param } => {
-                let plain = &arguments.plain[&param];
-                (self.plain_in_memory(plain), plain.source.ty.size())
-            }
-            Role::Tables if !convention.tables.is_empty() => {
-                (self.sections.data("tables", &convention.tables), convention.tables.len())
-            }
-            Role::Tables | Role::Workspace => return Ok(KernelArgument::Fixed(place.into())),
+    fn route(&mut self, selection: &Selection<'a>, feed: Feed) -> Result<Route> {
+        let Some(addresses) = selection.addresses() else {
+            let access = self.access(selection)?;
+            return Ok(if let Feed::Pitch(_) = feed {
+                Route::Overlapping(access)
+            } else {
+                Route::Strided(access)
+            });
         };
-        preload(&mut self.b, address, bytes as u32, place, BROADCAST);
-        Ok(KernelArgument::Fixed(place.into()))
-    }
-
-    fn plain_word(&mut self, plain: &Plain<'a>, word: usize) -> Result<Word> {
-        if let Some(bytes) = plain.source.as_constant().and_then(|value| value.bytes.chunks(4).nth(word)) {
-            return Ok(little_endian(bytes).into());
-        }
-        Ok(match plain.value.clone().map_or_else(|| self.evaluate(plain.source), Ok)? {
-            Operand::Word(value) => value,
-            Operand::At(address) => Word::holding(address + 4 * word as u32),
+        let pieces = addresses.record_bytes() / 4;
+        Ok(Route::Indexed {
+            addresses: self.access(addresses)?.address,
+            pieces,
+            piece_bytes: selection.record_bytes() / pieces,
         })
     }
 
-    /// The controller's memory reaches the lanes only through the arena.
-    fn plain_in_memory(&mut self, Plain { source, value }: &Plain) -> Word {
-        let Some(value) = value.clone() else {
-            let constant = source.as_constant().map(|value| self.sections.data("constant", &value.bytes));
-            return constant.or_else(|| self.parameter_address(source)).expect("memory holds this argument");
-        };
-        let (block, bytes, local) =
-            (self.passing_block(), source.ty.size() as u32, value.address(&mut self.b));
-        let address = block.allocate(&mut self.b, self.job, &1.into(), bytes, source.span);
-        exchange(&mut self.b, Queue::Store, &Access::dense(&address, bytes), local);
-        address
+    /// Sees that the kernel is in the microcode store.
+    fn load_kernel(&mut self, kernel: KernelId) {
+        let is_missing =
+            |b: &mut Builder, kernel: KernelId| b.global(&format!("kernel {} is missing", kernel.raw()), 1);
+        let (store, missing) = (&self.context.store, is_missing(&mut self.b, kernel));
+        self.b.when(missing, |b| {
+            self.sections.load_microcode(b, kernel.index(), store.entry(kernel));
+            b.set(missing, 0);
+            for rival in store.rivals(kernel) {
+                let missing = is_missing(b, rival);
+                b.set(missing, 1);
+            }
+        });
     }
-}
 
-/// Whether two outputs may name the same bytes. Records then go one at a time, so that the later one stays.
-fn outputs_collide(b: &mut Builder, selections: &[Selection], accesses: &[Access], count: &Word) -> Word {
-    let mut collide = Word::from(0);
-    for (index, (selection, access)) in selections.iter().zip(accesses).enumerate() {
-        let earlier = selections.iter().zip(&accesses[..index]);
-        for (_, other) in earlier.filter(|(other, _)| other.view.root() == selection.view.root()) {
-            let apart = clears(b, access, other, count) | clears(b, other, access, count);
-            collide = b.keep(collide | (apart ^ 1));
-        }
+    /// The address of room for so many bytes from each lane, until the statement ends.
+    fn for_each_lane(&mut self, bytes: u32, link: &Link) -> Word {
+        let (block, lanes) = (self.passing_block(), self.b.machine.lanes.into());
+        block.allocate(&mut self.b, self.job, &lanes, bytes, link.span)
     }
-    collide
+
+    /// Empties the streams that are pushed to, and gives them. Those in the arena share all the room that it has.
+    fn open_outlets(&mut self, pipeline: &mut Pipeline, chain: &Chain, planned: &Planned) -> Vec<StreamId> {
+        let pushes = chain.links.iter().enumerate().flat_map(|(number, link)| {
+            let args = link.args.iter().enumerate();
+            args.filter_map(move |(param, argument)| {
+                if let Argument::Push(stream) = argument {
+                    Some((number, link, param, *stream))
+                } else {
+                    None
+                }
+            })
+        });
+        let pushes = pushes.collect_vec();
+        let Some(&(_, first, ..)) = pushes.first() else { return vec![] };
+        pushes.iter().for_each(|&(.., stream)| self.clear(stream));
+        let scratch = self.for_each_lane(4, first);
+        for (done, &(number, link, param, stream)) in pushes.iter().enumerate() {
+            let (state, source) = (self.stream(stream), &self.program.main.streams[stream]);
+            let record_bytes = source.record.size() as u32;
+            let capacity = match state.home {
+                Home::Host { capacity } => capacity.into(),
+                Home::Arena(block) => {
+                    let (address, bytes) =
+                        block.claim_largest(&mut self.b, self.job, (pushes.len() - done) as u32);
+                    self.b.set(state.address, address);
+                    self.b.keep(bytes / record_bytes)
+                }
+            };
+            let Some(&records) = planned.buffers[number].get(&Role::Pushed { param }) else { continue };
+            let room = self.push_room(link, planned, number, param);
+            let is_bounded =
+                self.context.kernels[link.kernel.index()].convention.most_pushes[&param].is_some();
+            pipeline.outlets.push(Outlet {
+                job: self.job,
+                address: state.address.into(),
+                length: state.length,
+                capacity,
+                overflow: self.b.site(link.span, no_room(&source.name)),
+                record_bytes,
+                scratch: scratch.clone(),
+                records,
+                count: planned.buffers[number][&Role::PushCount { param }],
+                room,
+                divisor: link.divisor,
+                skipped: if is_bounded { 0.into() } else { self.skipped(room) },
+            });
+        }
+        pushes.into_iter().map(|(.., stream)| stream).collect()
+    }
+
+    fn store_state(
+        &mut self,
+        &Kept { stream, lanes, place: (number, param) }: &Kept,
+        planned: &Planned,
+        arguments: &Arguments,
+    ) {
+        let (address, bytes) =
+            (self.stream(stream).address, self.program.main.streams[stream].record.size() as u32);
+        if let Some(&buffer) = planned.buffers[number].get(&Role::State { param }) {
+            return move_apart(
+                &mut self.b,
+                Queue::Store,
+                address.into(),
+                [bytes, planned.plan.buffers[buffer].address, banks(0, lanes)],
+            );
+        }
+        // The kernel never touches it.
+        let initial = Access::strided(self.value_in_memory(arguments, param), bytes, 0);
+        copy::copy(&mut self.b, &Access::dense(address, bytes), &initial, &lanes.into());
+    }
 }
 
 /// Whether `upper` starts later than `lower`, and lies wholly behind it or in the gaps between its records.

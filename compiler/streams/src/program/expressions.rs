@@ -2,9 +2,9 @@
 
 use std::mem;
 
-use flow_lang::{Block, Expr, ExprKind, FunctionId, Scalar, Span, Type, VarId, View, ViewKind};
+use flow_lang::{Block, Expr, ExprKind, FunctionId, Part, Scalar, Span, Type, VarId};
 
-use super::arithmetic::{self, Operand, word_type};
+use super::arithmetic::{Operand, word_type};
 use super::{Frame, Generator, Result};
 use crate::code::{Arithmetic, Routine, Word};
 use crate::runtime::bytes;
@@ -22,38 +22,7 @@ pub struct CompiledFunction {
 
 /// Whether evaluating this could change a variable that an earlier operand has named.
 pub fn may_assign(expr: &Expr) -> bool {
-    let block = |block: &Block| !block.stmts.is_empty() || block.value.as_deref().is_some_and(may_assign);
-    match &expr.kind {
-        ExprKind::Const(_) | ExprKind::Var(_) => false,
-        ExprKind::Field(operand, _)
-        | ExprKind::Repeat(operand)
-        | ExprKind::Unary(_, operand)
-        | ExprKind::Cast(operand)
-        | ExprKind::Transpose(operand) => may_assign(operand),
-        ExprKind::Index(left, right) | ExprKind::Binary(_, left, right) | ExprKind::Dot(left, right) => {
-            may_assign(left) || may_assign(right)
-        }
-        ExprKind::Array(parts) | ExprKind::Record(parts) | ExprKind::Call(_, parts) => {
-            parts.iter().any(may_assign)
-        }
-        ExprKind::If(condition, then, otherwise) => may_assign(condition) || block(then) || block(otherwise),
-        ExprKind::Block(body) => block(body),
-        ExprKind::Len(view) => view_may_assign(view),
-        ExprKind::Load(view, index) => view_may_assign(view) || may_assign(index),
-    }
-}
-
-pub fn view_may_assign(view: &View) -> bool {
-    let own = match &view.kind {
-        ViewKind::Slice { start, end, .. } => start.iter().chain(end).any(|bound| may_assign(bound)),
-        ViewKind::Step { step: operand, .. } | ViewKind::Range { count: operand } => may_assign(operand),
-        ViewKind::Tiles { width, height, .. } => may_assign(width) || may_assign(height),
-        ViewKind::Gather { indices, .. } => view_may_assign(indices),
-        ViewKind::Stream(_) | ViewKind::Window { .. } | ViewKind::Chunks { .. } | ViewKind::Pairs { .. } => {
-            false
-        }
-    };
-    own || view.base().is_some_and(view_may_assign)
+    Part::Expr(expr).has_statements()
 }
 
 /// How a fault's cause names its detail with this number, which holds the value of `expr`.
@@ -72,10 +41,23 @@ impl<'a> Generator<'a> {
         self.frame.addresses.entry(var).or_insert_with(|| self.b.reserve(size).address()).clone()
     }
 
-    /// A `bool` or an integer.
+    /// A `bool` or an integer. One of 64 bits is held within 32, which is too large for any index or count.
     pub(super) fn scalar(&mut self, expr: &'a Expr) -> Result<Word> {
-        let scalar = arithmetic::leaf(&expr.ty, expr.span)?;
-        Ok(self.evaluate(expr)?.element(&mut self.b, scalar, 0.into()))
+        let address = match self.evaluate(expr)? {
+            Operand::Word(word) => return Ok(word),
+            Operand::At(address) => self.b.reuse(address),
+        };
+        let [low, high] = [0, 4].map(|offset| Word::holding(&address + offset));
+        let (extension, limit) = match expr.ty.leaf().is_some_and(Scalar::is_signed) {
+            true => ((&low).less(0).negated(), (&high).less(0) + i32::MAX as u32),
+            false => (0.into(), u32::MAX.into()),
+        };
+        Ok(self.b.choose(high.equals(extension), low, limit))
+    }
+
+    pub(super) fn kept_scalar(&mut self, expr: &'a Expr) -> Result<Word> {
+        let word = self.scalar(expr)?;
+        Ok(self.b.keep(word))
     }
 
     /// With `keep`, later assignments do not change the result.
@@ -109,7 +91,7 @@ impl<'a> Generator<'a> {
     }
 
     fn evaluate_kind(&mut self, expr: &'a Expr) -> Result<Operand> {
-        let Expr { kind, ty, span } = expr;
+        let Expr { kind, ty, .. } = expr;
         let address = match kind {
             ExprKind::Const(value) => match word_type(ty).zip(value.bits()) {
                 Some((scalar, bits)) => return Ok(Operand::Word(bytes::wrap(scalar, (bits as u32).into()))),
@@ -129,19 +111,19 @@ impl<'a> Generator<'a> {
             ExprKind::Transpose(matrix) => self.transpose(ty, matrix)?,
             ExprKind::Unary(op, operand) => {
                 let operand = self.evaluate(operand)?;
-                return self.unary(*op, operand, ty, *span);
+                return Ok(self.unary(*op, operand, ty));
             }
             ExprKind::Binary(op, left, right) => {
                 let operands = self.pair(left, right)?;
-                return self.binary(*op, operands, ty, *span);
+                return Ok(self.binary(*op, operands, ty));
             }
             ExprKind::Cast(operand) => {
                 let value = self.evaluate(operand)?;
-                return self.cast((value, &operand.ty), ty, *span);
+                return Ok(self.cast((value, &operand.ty), ty));
             }
             ExprKind::Dot(left, right) => {
                 let operands = self.pair(left, right)?;
-                return self.dot(operands, ty, *span);
+                return Ok(self.dot(operands, ty));
             }
             ExprKind::If(condition, then, otherwise) => {
                 let result = self.temporary(ty);
@@ -160,6 +142,14 @@ impl<'a> Generator<'a> {
             ExprKind::Call(function, arguments) => return self.call_function(*function, arguments, ty),
             ExprKind::Len(view) => {
                 return Ok(Operand::Word(self.select(view)?.length));
+            }
+            ExprKind::Address(view) => {
+                let selection = self.select(view)?;
+                return Ok(Operand::Word(self.access(&selection)?.address));
+            }
+            ExprKind::Checked(index, length) => {
+                let length = self.kept_scalar(length)?;
+                return self.checked_index(index, &length, "a stream").map(Operand::Word);
             }
             ExprKind::Load(view, index) => self.load_record(view, index)?,
         };
@@ -195,8 +185,7 @@ impl<'a> Generator<'a> {
     }
 
     pub(super) fn checked_index(&mut self, index: &'a Expr, length: &Word, whole: &str) -> Result<Word> {
-        let value = self.scalar(index)?;
-        let value = self.b.keep(value);
+        let value = self.kept_scalar(index)?;
         let cause = format!("index {} is out of range for {whole} of length {{1}}", detail(0, index));
         self.fault_if((&value).below(length) ^ 1, index.span, &cause, [&value, length]);
         Ok(value)

@@ -1,5 +1,6 @@
 //! Turns the typed `program` into controller code, in one walk.
 
+mod arguments;
 mod arithmetic;
 mod calls;
 mod expressions;
@@ -10,35 +11,45 @@ mod views;
 
 use std::collections::HashMap;
 
-use flow_lang::{Diagnostic, FunctionId, MainParam, Program, Span, StreamId, VarId, Vars};
+use flow_lang::{Diagnostic, FunctionId, MainParam, Part, Program, Span, StreamId, VarId, Vars};
 use flow_lower::CompiledKernel;
 use flow_machine::Machine;
 use flow_machine::controller::Queue;
 use flow_machine::host::JobRegister;
+use itertools::Itertools;
 
 use self::expressions::CompiledFunction;
 use self::sections::Sections;
 use self::streams::StreamState;
 use crate::code::{Builder, Label, Word};
 use crate::host::BlockLayout;
-use crate::plan::StoreLayout;
-use crate::runtime::{access::Access, arena::Block, job::JobBlock, scoreboard};
-use crate::{FIRST_KERNEL_FAULT, Level, StreamProgram};
+use crate::plan::{Context, StoreLayout};
+use crate::runtime::{access::Access, arena::Block, copy, job::JobBlock, scoreboard};
+use crate::{FIRST_KERNEL_FAULT, Level, PlannedChain, StreamProgram};
 
 /// A larger plain parameter stays in memory unless the program itself reads it.
 const FETCHED_PLAIN_BYTES: usize = 64;
 
-type Result<T> = std::result::Result<T, Diagnostic>;
-
-fn unsupported(span: Span, what: &str) -> Diagnostic {
-    Diagnostic::error("unsupported", format!("{what} not supported yet")).label(span, "")
+pub enum Error {
+    /// The program does not fit the machine.
+    Refused(Diagnostic),
+    /// A plan fails its check.
+    Internal(String),
 }
+
+impl From<Diagnostic> for Error {
+    fn from(refusal: Diagnostic) -> Error {
+        Error::Refused(refusal)
+    }
+}
+
+type Result<T> = std::result::Result<T, Error>;
 
 struct Generator<'a> {
     b: Builder<'a>,
     program: &'a Program,
-    kernels: &'a [CompiledKernel],
-    store: StoreLayout,
+    context: Context<'a>,
+    chains: Vec<PlannedChain>,
     sections: Sections,
     job: JobBlock,
     /// The address in memory of each of the program's plain parameters.
@@ -78,6 +89,9 @@ pub fn compile(
     level: Level,
 ) -> Result<StreamProgram> {
     let mut b = Builder::new(machine, level);
+    copy::plan(&b)
+        .check(machine)
+        .map_err(|cause| Error::Internal(format!("the plan of copies fails its check: {cause}")))?;
     let entry = b.begin_routine();
     let mut generator = Generator::new(b, program, kernels);
     generator.statements(&program.main.body)?;
@@ -86,16 +100,23 @@ pub fn compile(
 
     generator.b.span = Some(program.main.span);
     generator.start();
-    let Generator { mut b, job, store, sections, .. } = generator;
+    let Generator { mut b, job, context, chains, mut sections, .. } = generator;
     b.call(body);
     job.halt(&mut b, 0.into(), [0.into(), 0.into()]);
 
+    if !b.fits() {
+        let overlays = sections.begin_overlays();
+        b.use_overlays(|b, [offset, bytes, place]| {
+            scoreboard::exchange(b, Queue::Load, &Access::dense(overlays + offset, bytes), place)
+        });
+    }
     let controller = b.link().map_err(|needed| too_large(program, machine, needed))?;
     if controller.sites.last().is_some_and(|site| site.code >= FIRST_KERNEL_FAULT) {
         let message = format!("`{}` has more places to fault than there are fault codes", program.main.name);
-        return Err(Diagnostic::error("program-too-large", message).label(program.main.span, ""));
+        return Err(Diagnostic::error("program-too-large", message).label(program.main.span, "").into());
     }
-    Ok(StreamProgram { controller, sections: sections.finish(), entries: store.entries })
+    let entries = program.kernels.indices().map(|kernel| context.store.entry(kernel)).collect();
+    Ok(StreamProgram { sections: sections.finish(&controller.overlays), controller, entries, chains })
 }
 
 fn too_large(program: &Program, machine: &Machine, needed: u64) -> Diagnostic {
@@ -133,13 +154,15 @@ impl<'a> Generator<'a> {
                 MainParam::OutStream(stream) => streams.extend([(stream, StreamState::output(first))]),
             }
         }
-        let lengths: Vec<_> = kernels.iter().map(|kernel| kernel.schedule.microcode.len() as u32).collect();
+        let store =
+            StoreLayout::new(b.machine, kernels.iter().map(|kernel| kernel.schedule.microcode.len() as u32));
+        let mentions = Part::Stmts(&main.body).streams().counts();
         Generator {
-            store: StoreLayout::new(b.machine, &lengths),
+            context: Context { program, kernels, machine: b.machine, level: b.level, store, mentions },
+            chains: Vec::new(),
             sections: Sections::new(b.machine, program, kernels),
             b,
             program,
-            kernels,
             job,
             plain,
             streams,
@@ -164,11 +187,14 @@ impl<'a> Generator<'a> {
                 scoreboard::exchange(&mut self.b, Queue::Load, &value, local.clone());
             }
         }
-        if self.store.resident {
-            for (kernel, &entry) in self.store.entries.iter().enumerate() {
-                self.sections.load_microcode(&mut self.b, kernel, entry);
-            }
-        }
+    }
+
+    /// Compiles a statement that holds no other.
+    fn leaf(&mut self, compile: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let outer = self.b.begin_leaf();
+        compile(self)?;
+        self.b.end_leaf(outer, self.frame.loops.len());
+        Ok(())
     }
 
     /// Compiles code that comes from `span`.

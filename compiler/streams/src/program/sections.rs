@@ -5,13 +5,13 @@ use std::rc::Rc;
 use flow_lang::Program;
 use flow_lower::CompiledKernel;
 use flow_machine::Machine;
-use flow_machine::controller::banks;
+use flow_machine::controller::{Queue, banks};
 use flow_machine::host::JobRegister;
 use flow_machine::image::{Contents, Header, Section, section_offsets};
 use flow_machine::microcode::Layout;
 
 use crate::code::{Builder, Word};
-use crate::runtime::scoreboard::preload;
+use crate::runtime::scoreboard::move_apart;
 
 pub struct Sections {
     sections: Vec<Section>,
@@ -47,16 +47,20 @@ impl Sections {
     pub fn load_microcode(&self, b: &mut Builder, kernel: usize, entry: u32) {
         let Layout { columns, column_bytes, .. } = self.layout;
         let bytes = self.sections[kernel].size(&self.layout) as u32 / columns;
-        preload(
-            b,
-            self.address(kernel),
-            bytes,
-            entry * column_bytes,
-            banks(b.machine.microcode_bank(), columns),
-        );
+        let banks = banks(b.machine.microcode_bank(), columns);
+        move_apart(b, Queue::Load, self.address(kernel), [bytes, entry * column_bytes, banks]);
     }
 
-    pub fn finish(self) -> Vec<Section> {
+    /// The address of the last section, which `finish` fills.
+    pub fn begin_overlays(&mut self) -> Word {
+        self.sections.push(Section { name: "overlays".into(), contents: Contents::Data(vec![]) });
+        self.address(self.sections.len() - 1)
+    }
+
+    pub fn finish(mut self, overlays: &[u32]) -> Vec<Section> {
+        if let Some(last) = self.sections.last_mut().filter(|_| !overlays.is_empty()) {
+            last.contents = Contents::Data(overlays.iter().flat_map(|word| word.to_le_bytes()).collect());
+        }
         self.sections
     }
 }

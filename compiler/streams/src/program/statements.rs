@@ -2,12 +2,13 @@
 
 use std::mem;
 
-use flow_lang::{BinaryOp, Expr, Step, Stmt, StmtKind, Type, VarId};
+use flow_lang::{BinaryOp, Expr, Part, Step, Stmt, StmtKind, Type, VarId};
 
 use super::arithmetic::{Operand, less};
 use super::expressions::may_assign;
 use super::{Generator, Result};
 use crate::code::{Label, Word};
+use crate::plan::Chain;
 
 impl<'a> Generator<'a> {
     pub(super) fn statements(&mut self, statements: &'a [Stmt]) -> Result<()> {
@@ -23,16 +24,63 @@ impl<'a> Generator<'a> {
     }
 
     /// Statements whose scope goes on after them.
-    pub(super) fn open_statements(&mut self, statements: &'a [Stmt]) -> Result<()> {
-        statements.iter().try_for_each(|statement| {
-            self.at(statement.span, |this| {
-                let outer = mem::take(&mut this.statement_blocks);
-                this.statement(statement)?;
-                let blocks = mem::replace(&mut this.statement_blocks, outer);
-                blocks.into_iter().for_each(|block| block.free(&mut this.b));
-                Ok(())
-            })
-        })
+    pub(super) fn open_statements(&mut self, mut statements: &'a [Stmt]) -> Result<()> {
+        while let Some((first, rest)) = statements.split_first() {
+            statements = rest;
+            let StmtKind::Call { kernel, args } = &first.kind else {
+                self.whole_statement(first, |this| this.statement(first))?;
+                continue;
+            };
+            let mut chain = Chain::new(&self.context, *kernel, args, first.span);
+            while let Some((longer, between)) = self.lengthened(&chain, statements) {
+                self.open_statements(&statements[..between])?;
+                (chain, statements) = (longer, &statements[between + 1..]);
+            }
+            self.whole_statement(first, |this| this.run_chain(&chain))?;
+        }
+        Ok(())
+    }
+
+    /// The chain with the next call, and the number of declarations before that call, which can go before the chain.
+    fn lengthened(&self, chain: &Chain<'a>, statements: &'a [Stmt]) -> Option<(Chain<'a>, usize)> {
+        let can_go_first = |statement: &&Stmt| match &statement.kind {
+            StmtKind::Clear(stream) => !chain.touches(*stream),
+            StmtKind::Let { value, .. } => value.as_constant().is_some(),
+            _ => false,
+        };
+        let between = statements.iter().take_while(can_go_first).count();
+        let Stmt { kind: StmtKind::Call { kernel, args }, span } = statements.get(between)? else {
+            return None;
+        };
+        Some((chain.joined(&self.context, *kernel, args, *span)?, between))
+    }
+
+    /// Frees the blocks that it takes for itself, afterwards.
+    fn whole_statement(
+        &mut self,
+        statement: &Stmt,
+        compile: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<()> {
+        let compile = |this: &mut Self| {
+            let outer = mem::take(&mut this.statement_blocks);
+            compile(this)?;
+            mem::replace(&mut this.statement_blocks, outer)
+                .into_iter()
+                .for_each(|block| block.free(&mut this.b));
+            Ok(())
+        };
+        let is_on_streams = Part::Stmt(statement).streams().next().is_some()
+            || matches!(
+                statement.kind,
+                StmtKind::Fill { .. } | StmtKind::Call { .. } | StmtKind::Resize { .. }
+            );
+        let jumps = matches!(
+            statement.kind,
+            StmtKind::If { .. } | StmtKind::For { .. } | StmtKind::While { .. } | StmtKind::Return(_)
+        );
+        let is_leaf =
+            is_on_streams && !jumps && self.frame.result.is_none() && !Part::Stmt(statement).has_statements();
+        self.at(statement.span, |this| if is_leaf { this.leaf(compile) } else { compile(this) })
     }
 
     fn statement(&mut self, statement: &'a Stmt) -> Result<()> {
@@ -47,7 +95,7 @@ impl<'a> Generator<'a> {
                 let operand = self.evaluate_keeping(value, indices_assign)?;
                 let address = self.address_of(place.var);
                 let (address, ty) = self.part(address, &self.frame.vars[place.var].ty, &place.path)?;
-                self.update(address, ty, *op, operand, value)?;
+                self.update(address, ty, *op, operand, value);
             }
             StmtKind::If { condition, then, otherwise } => {
                 self.branch(condition, |this| this.statements(then), |this| this.statements(otherwise))?
@@ -77,8 +125,17 @@ impl<'a> Generator<'a> {
             StmtKind::Store { view, index, path, op, value } => {
                 self.store_record(view, index, path, *op, value)?
             }
-            StmtKind::Call { kernel, args } => self.call_kernel(*kernel, args, statement.span)?,
-            StmtKind::Push { .. } | StmtKind::Reduce { .. } => unreachable!("only kernels push and reduce"),
+            StmtKind::Resize { stream, count } => {
+                let count = self.kept_scalar(count)?;
+                self.resize(*stream, &count, statement.span);
+            }
+            StmtKind::RequireLength { view, count } => {
+                let (selection, count) = (self.select(view)?, self.kept_scalar(count)?);
+                self.require_length(&selection, &count);
+            }
+            StmtKind::Call { .. } | StmtKind::Push { .. } => {
+                unreachable!("calls go in chains, and only kernels push")
+            }
         }
         Ok(())
     }
@@ -139,12 +196,11 @@ impl<'a> Generator<'a> {
         op: Option<BinaryOp>,
         mut value: Operand,
         source: &Expr,
-    ) -> Result<()> {
+    ) {
         if let Some(op) = op {
             let old = Operand::read(&mut self.b, address.clone(), ty);
-            value = self.binary(op, [(old, ty), (value, &source.ty)], ty, source.span)?;
+            value = self.binary(op, [(old, ty), (value, &source.ty)], ty);
         }
         value.write(&mut self.b, address, ty);
-        Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use flow_lang::{BinaryOp, Diagnostic, Expr, Span, Step, StreamId, View};
 use flow_machine::controller::Queue;
 
-use super::views::{Selection, Use};
+use super::views::Selection;
 use super::{Generator, Result};
 use crate::code::{Arithmetic, Builder, Variable, Word};
 use crate::host::StreamWord;
@@ -14,11 +14,11 @@ use crate::runtime::{access::Access, arena::Block, copy};
 pub struct StreamState {
     pub address: Variable,
     pub length: Variable,
-    home: Home,
+    pub home: Home,
 }
 
 #[derive(Clone, Copy)]
-enum Home {
+pub enum Home {
     /// An `out` stream stays where the host put it.
     Host { capacity: Variable },
     /// Any other moves into the arena when its length changes.
@@ -42,11 +42,11 @@ impl StreamState {
     }
 }
 
-/// The streams of a call or copy, ready for their records to move.
-pub struct Connection {
-    pub count: Word,
-    pub inputs: Vec<Access>,
-    pub outputs: Vec<Access>,
+/// A larger constant fills a stream from the image, and not from the controller.
+const MOST_LOCAL_FILL_BYTES: usize = 64;
+
+pub fn no_room(stream: &str) -> String {
+    format!("`{stream}` needs room for {{0u}} records, and was given room for {{1u}}")
 }
 
 impl<'a> Generator<'a> {
@@ -75,12 +75,11 @@ impl<'a> Generator<'a> {
     }
 
     /// The records stay as they are if the length does, and may be anything otherwise.
-    fn resize(&mut self, stream: StreamId, count: &Word, span: Span) {
+    pub(super) fn resize(&mut self, stream: StreamId, count: &Word, span: Span) {
         let (state, source) = (self.stream(stream), &self.program.main.streams[stream]);
         match state.home {
             Home::Host { capacity } => {
-                let cause =
-                    format!("`{}` needs room for {{0u}} records, and was given room for {{1u}}", source.name);
+                let cause = no_room(&source.name);
                 self.fault_if(count.above(capacity), span, &cause, [count, &capacity.into()]);
             }
             Home::Arena(block) => self.b.when(count ^ state.length, |b| {
@@ -99,41 +98,25 @@ impl<'a> Generator<'a> {
         Ok(to)
     }
 
-    /// Checks the lengths and sizes the outputs. An input that an output could overwrite is copied first, unless
-    /// both are one whole stream: then each strip is loaded before it is stored.
-    pub(super) fn connect(
-        &mut self,
-        inputs: &[Selection<'a>],
-        outputs: &[Selection<'a>],
-    ) -> Result<Connection> {
-        let count = self.b.keep(&inputs[0].length);
-        let partial_outputs = outputs.iter().filter(|output| output.view.as_stream().is_none());
-        for other in inputs[1..].iter().chain(partial_outputs) {
-            let cause = "streams of unequal length: this one has {0} records, and the first input has {1}";
-            self.fault_if(&other.length ^ &count, other.view.span, cause, [&other.length, &count]);
+    pub(super) fn require_length(&mut self, selection: &Selection, count: &Word) {
+        let cause = "streams of unequal length: this one has {0} records, and the first input has {1}";
+        self.fault_if(&selection.length ^ count, selection.view.span, cause, [&selection.length, count]);
+    }
+
+    /// Gives a whole stream this length, and checks that of any other view.
+    pub(super) fn fit_output(&mut self, output: &Selection, count: &Word) {
+        match output.view.as_stream() {
+            Some(stream) => self.resize(stream, count, output.view.span),
+            None => self.require_length(output, count),
         }
-        let mut connection = Connection { count, inputs: Vec::new(), outputs: Vec::new() };
-        for input in inputs {
-            let access = self.access(input, Use::Read)?;
-            let in_place = |output: &View| output.as_stream().is_some() && input.view.as_stream().is_some();
-            let exposed = outputs
-                .iter()
-                .any(|output| output.view.root() == input.view.root() && !in_place(output.view));
-            connection.inputs.push(if exposed { self.snapshot(input, &access)? } else { access });
-        }
-        for output in outputs {
-            if let Some(stream) = output.view.as_stream() {
-                self.resize(stream, &connection.count, output.view.span);
-            }
-            connection.outputs.push(self.access(output, Use::Write)?);
-        }
-        Ok(connection)
     }
 
     pub(super) fn copy(&mut self, to: &'a View, from: &'a View) -> Result<()> {
         let (source, target) = (self.select(from)?, self.select(to)?);
-        let Connection { count, inputs, outputs } = self.connect(&[source], &[target])?;
-        self.copy_records(&outputs[0], &inputs[0], &count, from)
+        let (count, reading) = (self.b.keep(&source.length), self.access(&source)?);
+        self.fit_output(&target, &count);
+        let writing = self.access(&target)?;
+        self.copy_records(&writing, &reading, &count, from)
     }
 
     fn copy_records(&mut self, to: &Access, from: &Access, count: &Word, source: &View) -> Result<()> {
@@ -145,7 +128,8 @@ impl<'a> Generator<'a> {
                 format!("{message}, and a lane has {}", 2 * most),
             )
             .label(source.span, format!("each has {bytes} bytes, in several pieces"))
-            .help("use smaller records, or raise `srf_lane_kb` in the machine file"));
+            .help("use smaller records, or raise `srf_lane_kb` in the machine file")
+            .into());
         }
         copy::copy(&mut self.b, to, from, count);
         Ok(())
@@ -158,9 +142,12 @@ impl<'a> Generator<'a> {
         count: &'a Expr,
         span: Span,
     ) -> Result<()> {
-        let local = self.evaluate_keeping(value, true)?.address(&mut self.b);
-        let records = self.scalar(count)?;
-        let records = self.b.keep(records);
+        let table = value.as_constant().filter(|table| table.bytes.len() > MOST_LOCAL_FILL_BYTES);
+        let first = match table {
+            Some(table) => self.sections.data("constant", &table.bytes),
+            None => self.evaluate_keeping(value, true)?.address(&mut self.b),
+        };
+        let records = self.kept_scalar(count)?;
         if count.ty.leaf().is_some_and(|scalar| scalar.is_signed()) {
             let cause = "the count is {0}, and must not be negative";
             self.fault_if((&records).less(0), count.span, cause, [&records, &0.into()]);
@@ -168,21 +155,26 @@ impl<'a> Generator<'a> {
         self.resize(stream, &records, span);
         let (address, bytes) = (self.stream(stream).address, value.ty.size() as u32);
         self.b.when(&records, |b| {
-            exchange(b, Queue::Store, &Access::dense(address, bytes), local);
+            match table {
+                Some(_) => {
+                    copy::copy(b, &Access::dense(address, bytes), &Access::dense(first, bytes), &1.into())
+                }
+                None => exchange(b, Queue::Store, &Access::dense(address, bytes), first),
+            }
             copy::repeat_first(b, address.into(), &records, bytes);
         });
         Ok(())
     }
 
-    fn record(&mut self, view: &'a View, index: &'a Expr, usage: Use) -> Result<Access> {
+    fn record(&mut self, view: &'a View, index: &'a Expr) -> Result<Access> {
         let selection = self.select(view)?;
         let index = self.checked_index(index, &selection.length, "a stream")?;
-        Ok(self.access(&selection, usage)?.skip(&mut self.b, &index))
+        Ok(self.access(&selection)?.skip(&mut self.b, &index))
     }
 
     /// Gives the address of the controller's copy.
     pub(super) fn load_record(&mut self, view: &'a View, index: &'a Expr) -> Result<Word> {
-        let (record, local) = (self.record(view, index, Use::Read)?, self.temporary(&view.record));
+        let (record, local) = (self.record(view, index)?, self.temporary(&view.record));
         exchange(&mut self.b, Queue::Load, &record, local.clone());
         Ok(local)
     }
@@ -196,14 +188,18 @@ impl<'a> Generator<'a> {
         op: Option<BinaryOp>,
         source: &'a Expr,
     ) -> Result<()> {
-        let (value, record) = (self.evaluate_keeping(source, true)?, self.record(view, index, Use::Write)?);
+        let (value, record) = (self.evaluate_keeping(source, true)?, self.record(view, index)?);
         let (offset, ty) = self.part(0.into(), &view.record, path)?;
-        let part = if path.is_empty() { record } else { record.within_segment(offset, ty.size() as u32) };
+        let part = if path.is_empty() {
+            record
+        } else {
+            record.within_segment(&mut self.b, offset, ty.size() as u32)
+        };
         let local = self.temporary(ty);
         if op.is_some() {
             exchange(&mut self.b, Queue::Load, &part, local.clone());
         }
-        self.update(local.clone(), ty, op, value, source)?;
+        self.update(local.clone(), ty, op, value, source);
         exchange(&mut self.b, Queue::Store, &part, local);
         Ok(())
     }

@@ -1,13 +1,13 @@
 //! Views, in two steps: a [`Selection`] has its operands evaluated and checked and knows its length; an
-//! [`Access`] says where its records lie. What no one access can express is first copied into the arena.
+//! [`Access`] says where its records lie. What no one access can express is first copied into the arena, to be read.
 
-use flow_lang::{Expr, Span, StreamId, View, ViewKind};
+use flow_lang::{Axis, Expr, Span, StreamId, View, ViewKind};
 
 use super::expressions::detail;
-use super::{Generator, Result, unsupported};
+use super::{Generator, Result};
 use crate::code::{Arithmetic, Word};
 use crate::runtime::access::{Access, Segments};
-use crate::runtime::copy::{Frames, pad_frames};
+use crate::runtime::copy::{self, Frames, pad_frames};
 
 pub struct Selection<'a> {
     pub view: &'a View,
@@ -35,6 +35,15 @@ enum Shape<'a> {
         base: Box<Selection<'a>>,
         tiling: Tiling,
     },
+    Flatten(Box<Selection<'a>>),
+    Transposed {
+        base: Box<Selection<'a>>,
+        columns: Word,
+    },
+    /// The addresses of an indexed view's pieces.
+    At(Box<Selection<'a>>),
+    /// Only its length is known here.
+    Other,
 }
 
 struct Tiling {
@@ -45,18 +54,17 @@ struct Tiling {
     /// Of a frame, in tiles.
     across: Word,
     down: Word,
-    /// Of a tile.
-    columns: u32,
-    rows: u32,
+    axes: [Axis; 2],
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Use {
-    Read,
-    Write,
-}
+/// No more records have fewer than 2^31 pairs.
+const MOST_PAIRED: u32 = 1 << 16;
 
-impl Selection<'_> {
+impl<'a> Selection<'a> {
+    pub fn addresses(&self) -> Option<&Selection<'a>> {
+        if let Shape::At(addresses) = &self.shape { Some(addresses) } else { None }
+    }
+
     pub fn record_bytes(&self) -> u32 {
         self.view.record.size() as u32
     }
@@ -80,19 +88,42 @@ impl<'a> Generator<'a> {
                 let length = &base.length / size;
                 (Shape::Groups { base, size, advance: size }, length)
             }
-            ViewKind::Tiles { base, width, height, columns, rows } => {
-                self.tiles(base, [width, height], [*columns as u32, *rows as u32], view.span)?
+            ViewKind::Tiles { base, width, height, across, down } => {
+                self.tiles(base, [width, height], [*across, *down], view.span)?
             }
-            ViewKind::Gather { .. } => return Err(unsupported(view.span, "indexed views are")),
-            ViewKind::Pairs { .. } => return Err(unsupported(view.span, "`pairs` is")),
-            ViewKind::Range { .. } => return Err(unsupported(view.span, "`range` is")),
+            ViewKind::Flatten { base } => {
+                let base = Box::new(self.select(base)?);
+                let length = &base.length * (base.record_bytes() / view.record.size() as u32);
+                (Shape::Flatten(base), length)
+            }
+            ViewKind::Transposed { base, columns } => {
+                let (base, columns) = (Box::new(self.select(base)?), self.kept_scalar(columns)?);
+                let (length, wrong) = (base.length.clone(), (&columns).less(1) | (&base.length % &columns));
+                self.fault_if(wrong, view.span, "{0} records are not whole rows of {1}", [&length, &columns]);
+                (Shape::Transposed { base, columns }, length)
+            }
+            ViewKind::At { addresses, .. } => {
+                let addresses = Box::new(self.select(addresses)?);
+                let length = addresses.length.clone();
+                (Shape::At(addresses), length)
+            }
+            ViewKind::Gather { base, indices } => {
+                (self.select(base).map(|_| Shape::Other)?, self.select(indices)?.length)
+            }
+            ViewKind::Pairs { base } => {
+                let length = self.select(base)?.length;
+                let cause = "{0} records have more pairs than a stream can hold";
+                self.fault_if((&length).above(MOST_PAIRED), view.span, cause, [&length, &0.into()]);
+                (Shape::Other, &length * (&length - 1) / 2)
+            }
+            ViewKind::Range { count } => {
+                let length = self.kept_scalar(count)?;
+                let cause = format!("the count is {}, and must be from 0 to 2^31 - 1", detail(0, count));
+                self.fault_if((&length).less(0), count.span, &cause, [&length, &0.into()]);
+                (Shape::Other, length)
+            }
         };
         Ok(Selection { view, length: self.b.reuse(length), shape })
-    }
-
-    fn kept_scalar(&mut self, expr: &'a Expr) -> Result<Word> {
-        let word = self.scalar(expr)?;
-        Ok(self.b.keep(word))
     }
 
     fn slice(
@@ -131,7 +162,7 @@ impl<'a> Generator<'a> {
         &mut self,
         base: &'a View,
         [width, height]: [&'a Expr; 2],
-        [columns, rows]: [u32; 2],
+        axes: [Axis; 2],
         span: Span,
     ) -> Result<(Shape<'a>, Word)> {
         let base = Box::new(self.select(base)?);
@@ -151,28 +182,26 @@ impl<'a> Generator<'a> {
             "the stream does not hold whole frames of {0} by {1}",
             [&width, &height],
         );
+        let [columns, rows] = axes.map(|axis| axis.advance as u32);
         let (across, down) =
             (self.b.reuse((&width - 1) / columns + 1), self.b.reuse((&height - 1) / rows + 1));
         let length = &frames * &across * &down;
-        Ok((
-            Shape::Tiles { base, tiling: Tiling { frames, width, height, across, down, columns, rows } },
-            length,
-        ))
+        Ok((Shape::Tiles { base, tiling: Tiling { frames, width, height, across, down, axes } }, length))
     }
 
-    pub(super) fn access(&mut self, selection: &Selection<'a>, usage: Use) -> Result<Access> {
+    pub(super) fn access(&mut self, selection: &Selection<'a>) -> Result<Access> {
         match &selection.shape {
             Shape::Stream(stream) => {
                 Ok(Access::dense(self.stream(*stream).address, selection.record_bytes()))
             }
-            Shape::Slice { base, start } => Ok(self.access(base, usage)?.skip(&mut self.b, start)),
+            Shape::Slice { base, start } => Ok(self.access(base)?.skip(&mut self.b, start)),
             Shape::Step { base, step } => {
-                let access = self.access_such_that(base, usage, |access| access.rows.is_none())?;
+                let access = self.access_such_that(base, |access| access.rows.is_none())?;
                 Ok(Access { stride: self.b.reuse(&access.stride * step), ..access })
             }
             Shape::Groups { base, size, advance } => {
                 let simple = |access: &Access| access.rows.is_none() && access.segments.is_none();
-                let access = self.access_such_that(base, usage, simple)?;
+                let access = self.access_such_that(base, simple)?;
                 let stride = self.b.reuse(&access.stride * *advance);
                 if access.is_dense() {
                     return Ok(Access::strided(access.address, selection.record_bytes(), stride));
@@ -181,24 +210,20 @@ impl<'a> Generator<'a> {
                 Ok(Access { stride, segments, ..access })
             }
             Shape::Tiles { base, tiling } => self.tile_access(selection, base, tiling),
+            Shape::Flatten(base) => Ok(Access::dense(self.access(base)?.address, selection.record_bytes())),
+            Shape::Transposed { base, columns } => {
+                let access = self.access_such_that(base, |access| access.rows.is_none())?;
+                let (rows, pitch) = (self.b.reuse(&base.length / columns), access.stride.clone());
+                Ok(Access { stride: self.b.reuse(&pitch * columns), ..access }.in_rows(rows, pitch))
+            }
+            Shape::At(_) | Shape::Other => unreachable!("preparation leaves these no strides to follow"),
         }
     }
 
     /// An access that suits, if need be to a copy whose records are side by side.
-    fn access_such_that(
-        &mut self,
-        selection: &Selection<'a>,
-        usage: Use,
-        suits: fn(&Access) -> bool,
-    ) -> Result<Access> {
-        let access = self.access(selection, usage)?;
-        match usage {
-            _ if suits(&access) => Ok(access),
-            Use::Read => self.snapshot(selection, &access),
-            Use::Write => {
-                Err(unsupported(selection.view.span, "writing through groups of scattered groups is"))
-            }
-        }
+    fn access_such_that(&mut self, selection: &Selection<'a>, suits: fn(&Access) -> bool) -> Result<Access> {
+        let access = self.access(selection)?;
+        if suits(&access) { Ok(access) } else { self.snapshot(selection, &access) }
     }
 
     /// Frames of whole tiles are one tall frame. Others are first padded to whole tiles.
@@ -208,20 +233,39 @@ impl<'a> Generator<'a> {
         base: &Selection<'a>,
         tiling: &Tiling,
     ) -> Result<Access> {
-        let Tiling { frames, width, height, across, down, columns, rows } = tiling;
-        let (source, size) = (self.access_such_that(base, Use::Read, Access::is_dense)?, base.record_bytes());
-        let (whole_width, whole_height) = (self.b.reuse(across * *columns), self.b.reuse(down * *rows));
-        let address = self.b.variable(&source.address);
+        let Tiling { frames, width, height, across, down, axes } = tiling;
+        let (source, size, span) =
+            (self.access_such_that(base, Access::is_dense)?, base.record_bytes(), tiles.view.span);
+        let [[columns, column_step, left], [rows, row_step, top]] =
+            axes.map(|Axis { size, advance, margin }| [size, advance, margin].map(|count| count as u32));
+        let whole_width = self.b.reuse((across - 1) * column_step + columns);
+        let whole_height = self.b.reuse((down - 1) * row_step + rows);
+        let (address, line) = (self.b.variable(&source.address), self.b.reuse(&whole_width * size));
         let (ragged, block) = ((&whole_width ^ width) | (&whole_height ^ height), self.passing_block());
         self.b.when(ragged, |b| {
-            let padded = block.allocate(b, self.job, &tiles.length, tiles.record_bytes(), tiles.view.span);
+            let padded = block.allocate(b, self.job, &(frames * &whole_height * &whole_width), size, span);
             b.set(address, padded);
-            let to = Frames { address: address.into(), width: whole_width.clone(), height: whole_height };
+            let to =
+                Frames { address: address.into(), width: whole_width.clone(), height: whole_height.clone() };
             let from = Frames { address: source.address, width: width.clone(), height: height.clone() };
-            pad_frames(b, to, from, frames, size);
+            pad_frames(b, to, from, [left, top], frames, size);
         });
-        let line = self.b.reuse(whole_width * size);
-        let access = Access::dense(address, columns * size).in_rows(across, &line * *rows);
-        Ok(Access { segments: Some(Segments { count: (*rows).into(), stride: line }), ..access })
+        let pitch = self.b.variable(&line * row_step);
+        // Rows of tiles that overlap are evenly spaced only within a frame, so from several frames each gets a copy.
+        if rows != row_step {
+            let (block, bands) = (self.passing_block(), frames * down);
+            self.b.when(frames.above(1), |b| {
+                let (band, copies) = (
+                    b.keep(&line * rows),
+                    block.allocate(b, self.job, &(&bands * &whole_width), rows * size, span),
+                );
+                let from = Access::strided(address, &band, pitch).in_rows(down, &line * whole_height);
+                copy::copy(b, &Access::dense(&copies, &band), &from, &bands);
+                b.set(address, copies);
+                b.set(pitch, band);
+            });
+        }
+        let access = Access::strided(address, columns * size, column_step * size).in_rows(across, pitch);
+        Ok(Access { segments: Some(Segments { count: rows.into(), stride: line }), ..access })
     }
 }

@@ -81,10 +81,11 @@ impl Access {
         self
     }
 
-    /// Some bytes of the first record that lie in one segment. There must be no rows.
-    pub fn within_segment(self, offset: Word, bytes: u32) -> Access {
-        let Some(segments) = self.segments else { return Access::dense(self.address + offset, bytes) };
-        let segment = self.address + &offset / &self.segment_bytes * segments.stride;
+    /// Some bytes of the first record that lie in one segment.
+    pub fn within_segment(self, b: &mut Builder, offset: Word, bytes: u32) -> Access {
+        let (address, _) = self.locate(b, 0.into());
+        let Some(segments) = self.segments else { return Access::dense(address + offset, bytes) };
+        let segment = address + &offset / &self.segment_bytes * segments.stride;
         Access::dense(segment + offset % self.segment_bytes, bytes)
     }
 

@@ -53,7 +53,38 @@ impl Block {
             let room = job.header(HeaderWord::ArenaBytes);
             b.when((&end).above(room), |b| job.halt(b, no_room.into(), [end, room.into()]));
         });
+        self.address(job)
+    }
+
+    fn address(self, job: JobBlock) -> Word {
         job.header(HeaderWord::ArenaAddress) + Word::holding(self.0.address() + START)
+    }
+
+    /// Trades what it holds for one of `shares` equal parts of the largest gap. Gives its address and its size.
+    pub fn claim_largest(self, b: &mut Builder, job: JobBlock, shares: u32) -> (Word, Word) {
+        b.shared("claim largest", [self.0.address(), shares.into()], |b, [block, shares]| {
+            unlink(b, block.into());
+            let (start, largest) = (b.variable(0), b.variable(0));
+            let reach = |b: &mut Builder, end: Word| {
+                b.when((&end).above(start + largest), |b| b.set(largest, end - start))
+            };
+            walk(b, |b, _, other| {
+                reach(b, Word::holding(other + START));
+                b.set(start, Word::holding(other + END));
+                1.into()
+            });
+            reach(b, job.header(HeaderWord::ArenaBytes).into());
+            let bytes = b.keep((largest / shares) & !(ALIGNMENT - 1));
+            insert(b, block, &bytes);
+        });
+        let [start, end] = [START, END].map(|offset| Word::holding(self.0.address() + offset));
+        (self.address(job), end - start)
+    }
+
+    /// Gives up all but its first bytes.
+    pub fn trim(self, b: &mut Builder, bytes: Word) {
+        let start = Word::holding(self.0.address() + START);
+        b.set_holding(self.0.address() + END, start + ((bytes + (ALIGNMENT - 1)) & !(ALIGNMENT - 1)));
     }
 }
 

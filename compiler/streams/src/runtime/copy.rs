@@ -1,10 +1,12 @@
 //! Moves records from memory to memory through the SRF, with no kernel.
 
+use flow_machine::controller::Queue;
+
 use super::access::Access;
-use super::strips::{Channel, Pipeline};
+use super::strips::{Channel, Pipeline, Route};
 use crate::Level;
 use crate::code::{Arithmetic, Builder, Word};
-use crate::plan::MAX_STRIP_RECORDS;
+use crate::plan::{Life, MAX_STRIP_RECORDS, Need, Plan, Step};
 
 /// How many times over a fill repeats what it has so far.
 const FILL_GROWTH: u32 = 255;
@@ -32,18 +34,33 @@ pub fn copy(b: &mut Builder, to: &Access, from: &Access, count: &Word) {
     }
 }
 
+/// The same for every copy.
+pub fn plan(b: &Builder) -> Plan {
+    let steps = vec![Step::new(Queue::Load, vec![], vec![0]), Step::new(Queue::Store, vec![0], vec![])];
+    let needs = [Need::fixed("copy", buffer_bytes(b) as usize, Life::Transferred)];
+    Plan::new(b.machine, &needs, steps, b.level == Level::Overlapped).expect("a bank has two halves")
+}
+
 fn copy_whole_records(b: &mut Builder, to: Access, from: Access, count: Word) {
-    let buffer = buffer_bytes(b);
-    let pipeline = Pipeline {
-        count,
-        lanes: b.machine.lanes.into(),
-        records: b.least(Word::from(buffer) / from.record_bytes(), MAX_STRIP_RECORDS),
-        second_set: (b.level == Level::Overlapped).then_some(buffer),
-        loads: vec![Channel { access: from, buffer: 0 }],
-        kernel: None,
-        stores: vec![Channel { access: to, buffer: 0 }],
-    };
-    pipeline.run(b);
+    let (to, from) = (to.pass(b, "copy to"), from.pass(b, "copy from"));
+    b.shared("copy records", [count], |b, [count]| {
+        let records = b.least(Word::from(buffer_bytes(b)) / from.record_bytes(), MAX_STRIP_RECORDS);
+        let [loads, stores] =
+            [from, to].map(|access| vec![Channel { route: Route::Strided(access), buffer: 0, divisor: 1 }]);
+        let (plan, count, lanes) = (&plan(b), count.into(), b.machine.lanes.into());
+        Pipeline {
+            plan,
+            count,
+            lanes,
+            records,
+            loads,
+            kernels: vec![],
+            stores,
+            outlets: vec![],
+            reruns: None,
+        }
+        .run(b);
+    });
 }
 
 /// Copies a buffer's worth of every record, then the next. Records that overlap each other on the written side
@@ -96,8 +113,16 @@ pub struct Frames {
     pub height: Word,
 }
 
-/// Copies frames into ones that are no smaller, and fills those by repeating the last column and row.
-pub fn pad_frames(b: &mut Builder, to: Frames, from: Frames, count: &Word, record_bytes: u32) {
+/// Copies frames into larger ones, so many columns and rows from their corners, and fills the rest by repeating the
+/// edges.
+pub fn pad_frames(
+    b: &mut Builder,
+    to: Frames,
+    from: Frames,
+    [left, top]: [u32; 2],
+    count: &Word,
+    record_bytes: u32,
+) {
     let arguments = [
         to.address,
         to.width,
@@ -105,24 +130,34 @@ pub fn pad_frames(b: &mut Builder, to: Frames, from: Frames, count: &Word, recor
         from.address,
         from.width,
         from.height,
+        left.into(),
+        top.into(),
         count.clone(),
         record_bytes.into(),
     ];
-    b.shared("pad frames", arguments, |b, [to, to_width, to_height, from, width, height, frames, size]| {
-        let (row, to_row) = (b.keep(width * size), b.keep(to_width * size));
-        let to_frame = b.keep(&to_row * to_height);
-        let place = |b: &mut Builder, to: Word, bytes: &Word, rows: &Word, from: Access| {
-            let to = Access::strided(to, bytes, &to_row).in_rows(rows, &to_frame);
-            copy(b, &to, &from, &(frames * rows));
-        };
-        let (size, height) = (Word::from(size), Word::from(height));
-        place(b, to.into(), &row, &height, Access::dense(from, &row));
-        b.repeat(to_width - width, |b, column| {
-            let last_column = Access::strided(from + &row - &size, &size, &row);
-            place(b, to + &row + column * &size, &size, &height, last_column);
-        });
-        let (bottom, extra_rows) = (b.keep(to + &height * &to_row), b.keep(to_height - &height));
-        let last_row = Access::strided(&bottom - &to_row, &to_row, 0).in_rows(&extra_rows, &to_frame);
-        place(b, bottom, &to_row, &extra_rows, last_row);
-    });
+    b.shared(
+        "pad frames",
+        arguments,
+        |b, [to, to_width, to_height, from, width, height, left, top, frames, size]| {
+            let (row, to_row) = (b.keep(width * size), b.keep(to_width * size));
+            let (to_frame, first_row) = (b.keep(&to_row * to_height), b.keep(to + top * &to_row));
+            let place = |b: &mut Builder, to: Word, bytes: &Word, rows: &Word, from: Access| {
+                let to = Access::strided(to, bytes, &to_row).in_rows(rows, &to_frame);
+                copy(b, &to, &from, &(frames * rows));
+            };
+            let (size, height) = (Word::from(size), Word::from(height));
+            place(b, &first_row + left * &size, &row, &height, Access::dense(from, &row));
+            b.repeat(to_width - width, |b, column| {
+                let is_right = b.keep(column.below(left) ^ 1);
+                let edge = Access::strided(from + &is_right * (&row - &size), &size, &row);
+                place(b, &first_row + column * &size + is_right * &row, &size, &height, edge);
+            });
+            b.repeat(2, |b, is_below| {
+                let rows = b.choose(is_below.into(), to_height - top - &height, top);
+                let edge = Access::strided(&first_row + is_below * (&height - 1) * &to_row, &to_row, 0)
+                    .in_rows(&rows, &to_frame);
+                place(b, to + is_below * (top + &height) * &to_row, &to_row, &rows, edge);
+            });
+        },
+    );
 }

@@ -13,9 +13,9 @@ use crate::code::{Arithmetic, Builder, Variable, Word};
 
 fn slots(queue: Queue) -> Range<u32> {
     match queue {
-        Queue::Load => 0..6,
-        Queue::Kernel => 6..10,
-        Queue::Store => 10..SLOTS as u32,
+        Queue::Load => 0..5,
+        Queue::Kernel => 5..11,
+        Queue::Store => 11..SLOTS as u32,
     }
 }
 
@@ -37,7 +37,31 @@ pub fn wait_for_all(b: &mut Builder) {
     b.apply(Opcode::Wait.bare(), &[((1 << SLOTS) - 1).into()]);
 }
 
+/// Waits for a queue's latest operation.
+pub fn wait_for_latest(b: &mut Builder, queue: Queue) {
+    let latest = latest(b, queue);
+    b.apply(Opcode::Wait.bare(), &[latest / mask(0)]);
+}
+
 pub fn issue(
+    b: &mut Builder,
+    queue: Queue,
+    waits_for: impl Into<Word>,
+    words: impl IntoIterator<Item = Word>,
+) {
+    begin(b, queue, waits_for, words);
+    end(b);
+}
+
+/// Follows an operation's last word.
+pub fn end(b: &mut Builder) {
+    if b.level == Level::Naive {
+        wait_for_all(b);
+    }
+}
+
+/// Issues an operation and sends its first words.
+pub fn begin(
     b: &mut Builder,
     queue: Queue,
     waits_for: impl Into<Word>,
@@ -57,19 +81,34 @@ pub fn issue(
     for word in words {
         b.apply(Opcode::Send.with(queue as i32), &[word]);
     }
-    if b.level == Level::Naive {
-        wait_for_all(b);
-    }
 }
 
-/// Loads `bytes` into each of some banks, after all earlier operations and before all later ones.
-pub fn preload(b: &mut Builder, address: Word, bytes: u32, bank_address: u32, banks: u32) {
-    let arguments = [address, bytes.into(), bank_address.into(), banks.into()];
-    b.shared("preload", arguments, |b, parameters| {
-        let [address, bytes, bank_address, banks] = parameters.map(Word::from);
-        let transfer = Transfer::sequential(address, bytes, bank_address, banks);
-        issue(b, Queue::Load, barrier(Queue::Load), transfer.into_words());
+/// Transfers of one run of bytes for each bank share their code.
+pub fn transfer(b: &mut Builder, queue: Queue, waits_for: impl Into<Word>, transfer: Transfer<Word>) {
+    if transfer.segments != 1.into() || transfer.records != 1.into() || transfer.row_records != 1.into() {
+        return issue(b, queue, waits_for, transfer.into_words());
+    }
+    let Transfer { address, segment_bytes, row_stride, bank_address, banks, .. } = transfer;
+    let arguments = [waits_for.into(), address, segment_bytes, row_stride, bank_address, banks];
+    b.shared("deal", arguments, |b, parameters| {
+        let [waits_for, address, bytes, row_stride, bank_address, banks] = parameters.map(Word::from);
+        issue(
+            b,
+            queue,
+            waits_for,
+            Transfer { row_stride, ..Transfer::sequential(address, bytes, bank_address, banks) }.into_words(),
+        );
     });
+}
+
+/// Moves `bytes` for each of some banks, after all earlier operations. A later one must wait for it by itself.
+pub fn move_apart(b: &mut Builder, queue: Queue, address: Word, [bytes, bank_address, banks]: [u32; 3]) {
+    transfer(
+        b,
+        queue,
+        barrier(queue),
+        Transfer::sequential(address, bytes.into(), bank_address.into(), banks.into()),
+    );
 }
 
 /// Moves an access's first record between memory and the controller's byte address `local`, and waits for that.

@@ -1,47 +1,67 @@
-//! The strip loop, which takes streams of any length through the SRF.
+//! The strip loop, which takes streams of any length through the SRF as a [`Plan`] says.
 //!
 //! A strip deals a run of consecutive records to each lane. The records left over when the lanes no longer come
-//! out even make a last strip of one record each on fewer lanes. With two sets of buffers, strips take turns
-//! between them, and one strip's kernel overlaps the load of the next and the store of the one before.
+//! out even make a last strip on fewer lanes.
 
-use flow_machine::controller::{Queue, kernel_call};
+use flow_machine::controller::{Queue, SLOTS, Transfer, banks, issue_word, kernel_call};
 
 use super::access::Access;
-use super::scoreboard::{barrier, issue, latest};
+use super::drain::Outlet;
+use super::indexed;
+use super::scoreboard::{self, issue, latest, move_apart, wait_for_all};
 use crate::code::{Arithmetic, Builder, Variable, Word};
+use crate::plan::Plan;
 
-/// About what one more strip costs: the controller's work on it, or the kernel's ramp.
+/// About what one more strip costs for each kernel: the controller's work on it, or the kernel's ramp.
 const STRIP_CYCLES: u32 = 512;
 
-pub struct Pipeline {
-    /// The length of every stream.
+pub struct Pipeline<'p> {
+    pub plan: &'p Plan,
+    /// The length of the first kernel's streams.
     pub count: Word,
     /// The most lanes that a strip may use, and the most records for each.
     pub lanes: Word,
     pub records: Word,
-    /// How far the second set of buffers is from the first, if there is one.
-    pub second_set: Option<u32>,
     pub loads: Vec<Channel>,
     /// With none, the stores take what the loads brought.
-    pub kernel: Option<KernelCall>,
+    pub kernels: Vec<KernelCall>,
     pub stores: Vec<Channel>,
+    pub outlets: Vec<Outlet>,
+    /// If a strip may push more than there is room for, it runs again for the rest. These buffers are first put back
+    /// as they were, from these addresses in memory.
+    pub reruns: Option<Vec<(usize, Word)>>,
 }
 
-/// A stream, and its buffer in the first set.
+/// A stream, and its buffer in the plan.
 pub struct Channel {
-    pub access: Access,
-    pub buffer: u32,
+    pub route: Route,
+    pub buffer: usize,
+    /// It has one record for so many of the strip's.
+    pub divisor: u32,
+}
+
+pub enum Route {
+    Strided(Access),
+    /// Records that overlap go as one run for each lane.
+    Overlapping(Access),
+    /// Each record is so many `pieces`, whose addresses lie side by side from `addresses` on.
+    Indexed {
+        addresses: Word,
+        pieces: u32,
+        piece_bytes: u32,
+    },
 }
 
 pub struct KernelCall {
     pub entry: u32,
+    pub divisor: u32,
     pub arguments: Vec<KernelArgument>,
 }
 
 pub enum KernelArgument {
     Records,
-    /// An address in the first set.
-    Buffer(u32),
+    First,
+    Buffer(usize),
     Fixed(Word),
 }
 
@@ -64,142 +84,244 @@ impl Strip {
     fn variables(self) -> [Variable; 4] {
         [self.first, self.records, self.lanes, self.set]
     }
-}
 
-/// A pipeline's streams and kernel as globals, so that all pipelines of one shape share their code.
-struct Stages {
-    strip: Strip,
-    loads: Vec<(Access, Word)>,
-    /// The words of its call.
-    kernel: Option<Vec<Word>>,
-    stores: Vec<(Access, Word)>,
-    second_set: Option<Word>,
-}
-
-impl Pipeline {
-    pub fn run(self, b: &mut Builder) {
-        let channels = self.loads.iter().chain(&self.stores);
-        let bytes = channels.fold(Word::from(0), |sum, channel| sum + channel.access.record_bytes());
-        let strip = Strip::named(b, "strip");
-        let stages = Stages {
-            strip,
-            loads: pass_channels(b, Queue::Load, &self.loads),
-            kernel: self.kernel.map(|kernel| pass_kernel(b, kernel, strip)),
-            stores: pass_channels(b, Queue::Store, &self.stores),
-            second_set: self.second_set.map(|offset| b.pass("second set", offset)),
-        };
-        b.shared(
-            "strips",
-            [self.count, self.lanes, self.records, bytes],
-            |b, [count, lanes, records, bytes]| {
-                b.set(strip.lanes, lanes);
-                b.set(strip.records, records);
-                if stages.second_set.is_some() {
-                    shorten_strips(b, strip, count, bytes);
-                }
-                b.when(count, |b| stages.run(b, count));
-            },
-        );
+    /// Does something with the strip's first record and its records for each lane, at a lower rate. The last strip
+    /// may then have none.
+    fn divided(self, b: &mut Builder, divisor: u32, work: impl FnOnce(&mut Builder, [Word; 2])) {
+        let counts = [self.first, self.records].map(|count| b.reuse(count / divisor));
+        b.when(if divisor == 1 { 1.into() } else { counts[1].clone() }, |b| work(b, counts));
     }
 }
 
-fn pass_channels(b: &mut Builder, queue: Queue, channels: &[Channel]) -> Vec<(Access, Word)> {
-    let pass = |(index, channel): (usize, &Channel)| {
-        let name = format!("{} {index}", queue.name());
-        (channel.access.pass(b, &name), b.pass(&format!("{name} buffer"), channel.buffer))
-    };
-    channels.iter().enumerate().map(pass).collect()
+/// The masks of the steps' latest operations.
+struct Masks {
+    /// For each step, from this round back.
+    history: Vec<Vec<Variable>>,
+    /// In the first round, all that earlier statements issued.
+    fence: Variable,
 }
 
-fn pass_kernel(b: &mut Builder, kernel: KernelCall, strip: Strip) -> Vec<Word> {
-    let call = b.pass("kernel", kernel_call(kernel.entry, kernel.arguments.len() as u32, 0));
-    let arguments = kernel.arguments.into_iter().enumerate().map(|(index, argument)| {
-        let name = format!("argument {index}");
-        match argument {
-            KernelArgument::Records => strip.records.into(),
-            KernelArgument::Buffer(address) => b.pass(&name, address) + strip.set,
-            KernelArgument::Fixed(word) => b.pass(&name, word),
-        }
-    });
-    [call | (strip.lanes * kernel_call(0, 0, 1))].into_iter().chain(arguments).collect()
-}
-
-/// Nothing overlaps the first load and the last store. Halves the strips while those take longer than the
-/// overhead of all strips together.
-fn shorten_strips(b: &mut Builder, strip: Strip, count: Variable, record_bytes: Variable) {
-    let arguments = [count.into(), record_bytes.into()];
-    b.shared("shorten strips", arguments, |b, [count, record_bytes]| {
-        let size = b.keep(strip.records * strip.lanes);
-        let exposed = b.variable(&size * record_bytes / (b.machine.bus_bytes * STRIP_CYCLES));
-        let strips = b.variable(count / size + 1);
-        b.repeat_while(strips.below(exposed), |b| {
-            b.set(strip.records, (strip.records + 1) / 2);
-            b.set(exposed, exposed / 2);
-            b.set(strips, strips * 2);
+impl Masks {
+    fn new(b: &mut Builder, plan: &Plan) -> Masks {
+        let history = (0..plan.steps.len()).map(|number| {
+            let awaited = plan.steps.iter().flat_map(|step| &step.waits).filter(|(step, _)| *step == number);
+            (0..awaited.map(|(_, rounds)| rounds + 1).max().unwrap_or(0)).map(|_| b.variable(0)).collect()
         });
-    });
+        Masks { history: history.collect(), fence: b.variable(issue_word(0, (1 << SLOTS) - 1)) }
+    }
+
+    /// Has `work` issue a step's operations, given the mask that they wait for.
+    fn step(&self, b: &mut Builder, plan: &Plan, number: usize, work: impl FnOnce(&mut Builder, Word)) {
+        let step = &plan.steps[number];
+        let waits = step
+            .waits
+            .iter()
+            .fold(Word::from(self.fence), |mask, &(other, rounds)| mask | self.history[other][rounds]);
+        work(b, waits);
+        if let Some(&now) = self.history[number].first() {
+            let latest = latest(b, step.queue);
+            b.set(now, latest);
+        }
+    }
+
+    fn end_round(&self, b: &mut Builder) {
+        self.history.iter().flat_map(|masks| masks.windows(2).rev()).for_each(|pair| b.set(pair[1], pair[0]));
+        b.set(self.fence, 0);
+    }
 }
 
-impl Stages {
-    fn run(&self, b: &mut Builder, count: Variable) {
-        let strip = self.strip;
-        let [loaded, computed, stored] = Queue::ALL.map(|queue| latest(b, queue));
-        let (filler, reader) = if self.kernel.is_some() { (computed, computed) } else { (loaded, stored) };
-        // Issuing a strip's stores after the next strip's kernel keeps a full store queue from holding that up.
-        let late =
-            (self.kernel.is_some() && self.second_set.is_some()).then(|| Strip::named(b, "late strip"));
-        b.set(strip.first, 0);
-        b.set(strip.set, 0);
-        let buffers_free = b.variable(barrier(Queue::Load));
-        b.repeat_while(count, |b| {
-            b.when(count.below(strip.records * strip.lanes), |b| fit_strip(b, strip, count));
-            transfer(b, Queue::Load, &self.loads, strip, buffers_free);
-            b.set(buffers_free, reader);
-            if let Some(words) = &self.kernel {
-                issue(b, Queue::Kernel, loaded | stored, words.iter().cloned());
-            }
-            match late {
-                Some(late) => {
-                    b.when(strip.first, |b| transfer(b, Queue::Store, &self.stores, late, buffers_free));
-                    late.variables()
-                        .into_iter()
-                        .zip(strip.variables())
-                        .for_each(|(to, from)| b.set(to, from));
-                }
-                None => transfer(b, Queue::Store, &self.stores, strip, filler),
-            }
-            match &self.second_set {
-                Some(offset) => b.set(strip.set, strip.set ^ offset),
-                None => b.set(buffers_free, reader),
-            }
+impl Pipeline<'_> {
+    pub fn run(&self, b: &mut Builder) {
+        let (plan, strip, left) = (self.plan, Strip::named(b, "strip"), b.variable(&self.count));
+        let late = plan.steps.iter().any(|step| step.late).then(|| Strip::named(b, "late strip"));
+        let firsts = [0.into(), self.records.clone(), self.lanes.clone(), Word::from(0)];
+        strip.variables().into_iter().zip(firsts).for_each(|(variable, first)| b.set(variable, first));
+        late.iter().for_each(|late| b.set(late.records, 0));
+        if plan.second_set.is_some() {
+            self.shorten_strips(b, strip, left);
+        }
+        if self.loads.iter().chain(&self.stores).any(|channel| matches!(channel.route, Route::Indexed { .. }))
+        {
+            wait_for_all(b);
+        }
+        let masks = Masks::new(b, plan);
+        b.repeat_while(late.map_or(left.into(), |late| left | late.records), |b| {
+            fit_strip(b, strip, left, plan.unit);
             let size = b.keep(strip.records * strip.lanes);
+            b.when(if late.is_some() { left.into() } else { Word::from(1) }, |b| {
+                masks.step(b, plan, 0, |b, waits| self.transfers(b, Queue::Load, &self.loads, strip, &waits));
+                match &self.reruns {
+                    None => self.call_kernels(b, &masks, strip),
+                    Some(saved) => self.call_until_drained(b, &masks, strip, saved),
+                }
+            });
+            b.when(late.map_or(1.into(), |late| Word::from(late.records)), |b| {
+                self.store(b, &masks, late.unwrap_or(strip))
+            });
+            late.iter()
+                .flat_map(|late| late.variables().into_iter().zip(strip.variables()))
+                .for_each(|(to, from)| b.set(to, from));
+            plan.second_set.iter().for_each(|&offset| b.set(strip.set, strip.set ^ offset));
+            if self.reruns.is_some() {
+                let suited = b.global("suited records", 0);
+                b.set(strip.records, suited);
+            }
             b.set(strip.first, strip.first + &size);
-            b.set(count, count - size);
+            b.set(left, left - size);
+            masks.end_round(b);
         });
-        if let Some(late) = late {
-            transfer(b, Queue::Store, &self.stores, late, filler);
+    }
+
+    fn address(&self, buffer: usize, strip: Strip) -> Word {
+        let address = self.plan.buffers[buffer].address;
+        if self.plan.alternates(buffer) { strip.set + address } else { address.into() }
+    }
+
+    fn transfers(&self, b: &mut Builder, queue: Queue, channels: &[Channel], strip: Strip, waits: &Word) {
+        for Channel { route, buffer, divisor } in channels {
+            // `banks(0, lanes)` is `lanes`.
+            let (buffer, lanes) = (self.address(*buffer, strip), Word::from(strip.lanes));
+            strip.divided(b, *divisor, |b, [first, records]| {
+                let transfer = match route {
+                    Route::Strided(access) => access.transfer(b, [first, records, buffer, lanes]),
+                    Route::Overlapping(Access { address, stride, segment_bytes, .. }) => {
+                        let run = Transfer::sequential(
+                            address + first * stride,
+                            (&records - 1) * stride + segment_bytes,
+                            buffer,
+                            lanes,
+                        );
+                        Transfer { row_stride: records * stride, ..run }
+                    }
+                    &Route::Indexed { ref addresses, pieces, piece_bytes } => {
+                        let addresses = addresses + first * (4 * pieces);
+                        return indexed::transfer(
+                            b,
+                            queue,
+                            [waits.clone(), addresses, records * pieces, piece_bytes.into(), buffer, lanes],
+                        );
+                    }
+                };
+                scoreboard::transfer(b, queue, waits, transfer);
+            });
         }
     }
-}
 
-/// Makes the strip no larger than the records that are left.
-fn fit_strip(b: &mut Builder, strip: Strip, left: Variable) {
-    b.shared("fit strip", [left.into()], |b, [left]| {
-        b.set(strip.records, left / strip.lanes);
-        b.when(strip.records.equals(0), |b| {
-            b.set(strip.records, 1);
-            b.set(strip.lanes, left);
-        });
-    });
-}
+    fn call_kernels(&self, b: &mut Builder, masks: &Masks, strip: Strip) {
+        for (number, KernelCall { entry, divisor, arguments }) in self.kernels.iter().enumerate() {
+            masks.step(b, self.plan, 1 + number, |b, waits| {
+                strip.divided(b, *divisor, |b, [first, records]| {
+                    let call =
+                        strip.lanes * kernel_call(0, 0, 1) + kernel_call(*entry, arguments.len() as u32, 0);
+                    let arguments = arguments.iter().map(|argument| match argument {
+                        KernelArgument::Records => records.clone(),
+                        KernelArgument::First => first.clone(),
+                        KernelArgument::Buffer(buffer) => self.address(*buffer, strip),
+                        KernelArgument::Fixed(word) => word.clone(),
+                    });
+                    issue(b, Queue::Kernel, waits, [call].into_iter().chain(arguments));
+                })
+            });
+        }
+    }
 
-fn transfer(b: &mut Builder, queue: Queue, channels: &[(Access, Word)], strip: Strip, waits_for: Variable) {
-    for (access, buffer) in channels {
-        b.shared("transfer strip", [waits_for.into()], |b, [waits_for]| {
-            // `banks(0, lanes)` is `lanes`.
-            let words = [strip.first.into(), strip.records.into(), buffer + strip.set, strip.lanes.into()];
-            let transfer = access.transfer(b, words);
-            issue(b, queue, waits_for, transfer.into_words());
+    fn store(&self, b: &mut Builder, masks: &Masks, strip: Strip) {
+        masks.step(b, self.plan, 1 + self.kernels.len(), |b, waits| {
+            self.transfers(b, Queue::Store, &self.stores, strip, &waits);
+            for outlet in self.outlets.iter().filter(|_| self.reruns.is_none()) {
+                strip.divided(b, outlet.divisor, |b, _| {
+                    let drained = outlet.drain(b, waits.clone(), self.buffers_of(outlet, strip), strip.lanes);
+                    b.set(outlet.length, drained.end);
+                });
+            }
         });
     }
+
+    fn buffers_of(&self, outlet: &Outlet, strip: Strip) -> [Word; 2] {
+        [outlet.records, outlet.count].map(|buffer| self.address(buffer, strip))
+    }
+
+    /// Each run keeps the next buffer's worth of what every lane pushes. Also finds a length of strip that should
+    /// need only one.
+    fn call_until_drained(&self, b: &mut Builder, masks: &Masks, strip: Strip, saved: &[(usize, Word)]) {
+        let move_states = |b: &mut Builder, queue| {
+            for (buffer, address) in saved {
+                let buffer = &self.plan.buffers[*buffer];
+                move_apart(
+                    b,
+                    queue,
+                    address.clone(),
+                    [buffer.bytes, buffer.address, banks(0, b.machine.lanes)],
+                );
+            }
+            wait_for_all(b);
+        };
+        let (runs, suited) = (b.global("earlier runs", 0), b.global("suited records", 0));
+        move_states(b, Queue::Store);
+        b.set(runs, 0);
+        b.set(suited, &self.records);
+        let again = b.label_here();
+        self.call_kernels(b, masks, strip);
+        let (computed, mut more, mut ends) = (latest(b, Queue::Kernel), Word::from(0), vec![]);
+        for outlet in &self.outlets {
+            let drained = outlet.drain(b, computed.into(), self.buffers_of(outlet, strip), strip.lanes);
+            more = b.keep(more | (&drained.most).above(&outlet.skipped + outlet.room));
+            ends.push(b.keep(drained.end));
+            if outlet.skipped.as_constant().is_none() {
+                let records = b.least(
+                    Word::from(outlet.room - outlet.room / 4) / (drained.most / strip.records + 1) + 1,
+                    suited,
+                );
+                b.set(suited, records);
+            }
+        }
+        b.when(more, |b| {
+            move_states(b, Queue::Load);
+            b.set(runs, runs + 1);
+            b.jump(again);
+        });
+        self.outlets.iter().zip(ends).for_each(|(outlet, end)| b.set(outlet.length, end));
+    }
+
+    /// Nothing overlaps the first load and the last store. Halves the strips while those take longer than the
+    /// overhead of all strips together.
+    fn shorten_strips(&self, b: &mut Builder, strip: Strip, count: Variable) {
+        let bytes = self.loads.iter().chain(&self.stores).fold(Word::from(0), |sum, channel| {
+            let bytes = match &channel.route {
+                Route::Strided(access) => access.record_bytes(),
+                Route::Overlapping(access) => access.stride.clone(),
+                Route::Indexed { pieces, piece_bytes, .. } => (pieces * piece_bytes).into(),
+            };
+            sum + bytes * (self.plan.unit / channel.divisor)
+        });
+        let overhead = b.machine.bus_bytes * STRIP_CYCLES * self.kernels.len().max(1) as u32;
+        let arguments = [count.into(), self.plan.unit.into(), bytes, overhead.into()];
+        b.shared("shorten strips", arguments, |b, [count, unit, unit_bytes, overhead]| {
+            let units = b.variable(strip.records / unit);
+            let exposed = b.variable(units * strip.lanes * unit_bytes / overhead);
+            let strips = b.variable(count / (strip.records * strip.lanes) + 1);
+            b.repeat_while(strips.below(exposed), |b| {
+                b.set(units, (units + 1) / 2);
+                b.set(exposed, exposed / 2);
+                b.set(strips, strips * 2);
+            });
+            b.set(strip.records, units * unit);
+        });
+    }
+}
+
+/// Makes the strip no larger than the records that are left. Each lane gets whole units while there are any.
+fn fit_strip(b: &mut Builder, strip: Strip, left: Variable, unit: u32) {
+    b.when(left.below(strip.records * strip.lanes), |b| {
+        b.shared("fit strip", [left.into()], |b, [left]| {
+            let units = b.keep(left / unit);
+            b.set(strip.records, left);
+            let lanes = b.least(&units, strip.lanes);
+            b.set(strip.lanes, 1);
+            b.when(&lanes, |b| {
+                b.set(strip.lanes, &lanes);
+                b.set(strip.records, units / &lanes * unit);
+            });
+        })
+    });
 }
