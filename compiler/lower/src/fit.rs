@@ -45,7 +45,7 @@ pub fn compile_kernel(
                 // Inlined floats wait on long chains, so their code is far from dense.
                 let slack = if lowered.has_inlined_floats && !style.calls && can_call { 2 } else { 1 };
                 let graph = lowered.graph.clone();
-                match finish(lowered, called, machine, slack) {
+                match finish(lowered, called, machine, slack, flow_schedule::schedule) {
                     Ok(compiled) => return Ok(compiled),
                     Err(error) => {
                         let refusal = explain(&error, &graph, machine);
@@ -73,7 +73,8 @@ pub(crate) fn compile_routine(
 ) -> Result<CompiledKernel, Diagnostic> {
     let lowered = lower(program, kernel, machine, 0, Style { budget: LEAST_INLINING_BUDGET, calls: false })?;
     let graph = lowered.graph.clone();
-    finish(lowered, vec![], machine, 1).map_err(|error| explain(&error, &graph, machine))
+    finish(lowered, vec![], machine, 1, flow_schedule::schedule_compactly)
+        .map_err(|error| explain(&error, &graph, machine))
 }
 
 /// The code of the errors that less unrolling may cure.
@@ -101,6 +102,7 @@ fn finish(
     routines: Vec<Arc<CompiledKernel>>,
     machine: &Machine,
     slack: usize,
+    schedule: fn(&flow_ir::Kernel, &Machine) -> Result<Schedule, ScheduleError>,
 ) -> Result<CompiledKernel, ScheduleError> {
     let Lowered { graph, convention, faults, .. } = lowered;
     let (taken, available) = (
@@ -112,7 +114,7 @@ fn finish(
         _ => Ok(()),
     };
     fits(taken + slack * least_words(&graph, machine))?;
-    let own = flow_schedule::schedule(&graph, machine)?;
+    let own = schedule(&graph, machine)?;
     let schedule = soft::link(&own, &routines, machine)?;
     fits(schedule.microcode.len())?;
     let main_loop = main_loop(&graph, &own, &routines);

@@ -27,10 +27,19 @@ use crate::program::{Homes, Program, Scalars};
 
 /// The same kernel and machine always give the same microcode.
 pub fn schedule(kernel: &Kernel, machine: &Machine) -> Result<Schedule, ScheduleError> {
+    unrolled_within(machine.microcode_words as i32, kernel, machine)
+}
+
+/// As [`schedule`], but loops are not unrolled for their registers' sake.
+pub fn schedule_compactly(kernel: &Kernel, machine: &Machine) -> Result<Schedule, ScheduleError> {
+    unrolled_within(0, kernel, machine)
+}
+
+fn unrolled_within(loop_words: i32, kernel: &Kernel, machine: &Machine) -> Result<Schedule, ScheduleError> {
     let (program, fabric) = (Program::new(kernel), Fabric::new(machine));
     let (homes, scalars) = (Homes::assign(&program, &fabric)?, Scalars::assign(&program, machine)?);
     let available = machine.microcode_words;
-    let mut context = Context { program, fabric, homes, scalars, loop_words: available as i32 };
+    let mut context = Context { program, fabric, homes, scalars, loop_words };
     loop {
         let schedule = blocks::schedule(&context)?;
         let needed = schedule.microcode.len() as u32;

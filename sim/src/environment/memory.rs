@@ -4,6 +4,8 @@ use super::Timing;
 use crate::banks::byte_mask;
 
 const LINE: usize = 64;
+/// A region takes room in pieces, since a program may write far into its arena and nowhere before.
+const PIECE: usize = 1 << 20;
 /// What a byte holds before its first write.
 const UNWRITTEN: u8 = 0xa5;
 
@@ -16,9 +18,38 @@ pub struct Region {
     pub capacity: u32,
 }
 
+/// A region in whole lines. Each piece is as long as the last line in it that has had contents.
+struct Contents {
+    address: u32,
+    capacity: usize,
+    pieces: Vec<Vec<u8>>,
+}
+
+impl Contents {
+    fn new(Region { address, mut bytes, capacity }: Region) -> Contents {
+        let before = address as usize % LINE;
+        let capacity = ((capacity as usize).max(bytes.len()) + before).next_multiple_of(LINE);
+        bytes.splice(..0, std::iter::repeat_n(UNWRITTEN, before));
+        let mut pieces = vec![Vec::new(); capacity.div_ceil(PIECE)];
+        // From the end, so that a large input is never held twice.
+        for (index, piece) in pieces[..bytes.len().div_ceil(PIECE)].iter_mut().enumerate().rev() {
+            *piece = bytes.split_off(index * PIECE);
+            piece.resize(piece.len().next_multiple_of(LINE), UNWRITTEN);
+            bytes.shrink_to_fit();
+        }
+        Contents { address: address - before as u32, capacity, pieces }
+    }
+
+    /// What has had contents, from `offset` to the end of its piece.
+    #[inline]
+    fn written(&self, offset: usize) -> &[u8] {
+        self.pieces[offset / PIECE].get(offset % PIECE..).unwrap_or_default()
+    }
+}
+
 /// An access outside every region, rounded out to whole lines, is a bus error.
 pub struct Memory {
-    regions: Vec<Region>,
+    regions: Vec<Contents>,
     pub(super) timing: Timing,
 }
 
@@ -31,18 +62,7 @@ pub(super) struct Place {
 
 impl Memory {
     pub fn new(regions: impl IntoIterator<Item = Region>, timing: Timing) -> Memory {
-        let whole_lines = |mut region: Region| {
-            let before = region.address as usize % LINE;
-            let capacity = (region.capacity as usize).max(region.bytes.len()) + before;
-            region.address -= before as u32;
-            region.capacity = capacity.next_multiple_of(LINE).min(u32::MAX as usize) as u32;
-            region.bytes.splice(..0, std::iter::repeat_n(UNWRITTEN, before));
-            let padding = region.bytes.len().next_multiple_of(LINE) - region.bytes.len();
-            region.bytes.reserve_exact(padding);
-            region.bytes.extend(std::iter::repeat_n(UNWRITTEN, padding));
-            region
-        };
-        Memory { regions: regions.into_iter().map(whole_lines).collect(), timing }
+        Memory { regions: regions.into_iter().map(Contents::new).collect(), timing }
     }
 
     /// `None` unless the bytes lie within one region.
@@ -51,38 +71,43 @@ impl Memory {
             return Some(Vec::new());
         }
         let place = self.find(address, length)?;
-        let written = self.regions[place.region].bytes.get(place.offset..).unwrap_or_default();
-        let mut bytes = written[..length.min(written.len())].to_vec();
-        bytes.resize(length, UNWRITTEN);
+        let mut bytes = Vec::with_capacity(length);
+        while bytes.len() < length {
+            let offset = place.offset + bytes.len();
+            let end = length.min(bytes.len() + PIECE - offset % PIECE);
+            let written = self.regions[place.region].written(offset);
+            bytes.extend(&written[..written.len().min(end - bytes.len())]);
+            bytes.resize(end, UNWRITTEN);
+        }
         Some(bytes)
     }
 
-    /// For each region, the bytes up to the end of the last line that has had contents.
+    /// For each region, the bytes that take room.
     pub fn used(&self) -> impl Iterator<Item = usize> {
-        self.regions.iter().map(|region| region.bytes.len())
+        self.regions.iter().map(|region| region.pieces.iter().map(Vec::len).sum())
     }
 
     pub(super) fn find(&self, address: u32, length: usize) -> Option<Place> {
         self.regions.iter().enumerate().find_map(|(index, region)| {
             let offset = address.checked_sub(region.address)? as usize;
-            (offset + length <= region.capacity as usize).then_some(Place { region: index, offset })
+            (offset + length <= region.capacity).then_some(Place { region: index, offset })
         })
     }
 
     #[inline]
     pub(super) fn read_beat<const B: usize>(&self, place: Place) -> [u8; B] {
-        let written = self.regions[place.region].bytes.get(place.offset..);
-        written.and_then(<[u8]>::first_chunk).copied().unwrap_or([UNWRITTEN; B])
+        self.regions[place.region].written(place.offset).first_chunk().copied().unwrap_or([UNWRITTEN; B])
     }
 
     /// Bytes with no strobe are zero in `data`.
     #[inline]
     pub(super) fn write_beat<const B: usize>(&mut self, place: Place, strobes: u64, data: &[u8; B]) {
-        let bytes = &mut self.regions[place.region].bytes;
-        if bytes.len() < place.offset + B {
-            bytes.resize((place.offset + B).next_multiple_of(LINE), UNWRITTEN);
+        let (bytes, offset) =
+            (&mut self.regions[place.region].pieces[place.offset / PIECE], place.offset % PIECE);
+        if bytes.len() < offset + B {
+            bytes.resize((offset + B).next_multiple_of(LINE), UNWRITTEN);
         }
-        let words = bytes[place.offset..][..B].as_chunks_mut().0.iter_mut().zip(data.as_chunks().0);
+        let words = bytes[offset..][..B].as_chunks_mut().0.iter_mut().zip(data.as_chunks().0);
         for (index, (word, new)) in words.enumerate() {
             let kept = u32::from_le_bytes(*word) & !byte_mask(strobes >> (4 * index));
             *word = (kept | u32::from_le_bytes(*new)).to_le_bytes();

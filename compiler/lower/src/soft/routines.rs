@@ -15,9 +15,6 @@ use rustc_hash::FxHashMap;
 use crate::build::Operation;
 use crate::{CompiledKernel, Word, fit};
 
-/// A routine's loop is not unrolled beyond this many instructions.
-const MOST_WORDS: u32 = 256;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Routine {
     pub(crate) operation: Operation,
@@ -42,10 +39,7 @@ impl Routines {
         if let Some(compiled) = known.get(&routine) {
             return Ok(compiled.clone());
         }
-        let small = Machine { microcode_words: machine.microcode_words.min(MOST_WORDS), ..machine.clone() };
-        let kernel = routine.kernel(span);
-        let compiled = fit::compile_routine(program, &kernel, &small)
-            .or_else(|_| fit::compile_routine(program, &kernel, machine))?;
+        let compiled = fit::compile_routine(program, &routine.kernel(span), machine)?;
         Ok(known.entry(routine).or_insert(compiled.into()).clone())
     }
 }

@@ -4,13 +4,14 @@ use std::sync::LazyLock;
 
 use fastrand::Rng;
 use flow_lang::{KernelId, Mode, Program, Scalar, Type};
-use flow_lower::{FULL_BUDGET, Lowered, Word, lower};
+use flow_lower::{Lowered, Style, Word, lower};
 use flow_machine::Machine;
 use itertools::Itertools;
 
 use crate::interpreter::{Interpreter, LANES};
 
 pub const KERNEL: KernelId = KernelId::from_raw_unchecked(0);
+pub const FULL_BUDGET: usize = Style::FASTEST.budget;
 const RECORDS_PER_LANE: usize = 2;
 pub const FIRST_FAULT: u32 = 40;
 
@@ -44,7 +45,8 @@ pub fn program(source: &str, name: &str) -> Program {
 }
 
 pub fn lowered(program: &Program, machine: &Machine, budget: usize) -> Lowered {
-    let lowered = lower(program, KERNEL, machine, FIRST_FAULT, budget);
+    let lowered =
+        lower(program, &program.kernels[KERNEL], machine, FIRST_FAULT, Style { budget, calls: false });
     lowered.unwrap_or_else(|error| panic!("{}", error.render(&program.sources, false)))
 }
 

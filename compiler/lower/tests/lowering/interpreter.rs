@@ -43,6 +43,7 @@ impl<'a> Interpreter<'a> {
         body.iter().try_for_each(|node| match node {
             Node::Operation(operation) => self.operation(operation),
             Node::Loop(inner) => self.repeat(inner),
+            Node::Call(_) => panic!("floats are inlined here"),
         })
     }
 
@@ -99,6 +100,7 @@ impl<'a> Interpreter<'a> {
             match node {
                 Node::Operation(operation) => operation.results.iter().copied().for_each(&mut forget),
                 Node::Loop(nested) => nested.carried.iter().for_each(|carried| forget(carried.result)),
+                Node::Call(_) => {}
             }
         }
     }

@@ -5,13 +5,13 @@ mod harness;
 mod interpreter;
 
 use flow_ir::Node;
-use flow_lang::Program;
-use flow_lower::{FULL_BUDGET, Word, compile_kernel};
+use flow_lang::{Diagnostic, Program};
+use flow_lower::{CompiledKernel, Routines, Word, compile_kernel};
 use flow_machine::Machine;
 use itertools::Itertools;
 
 use crate::generator::Generator;
-use crate::harness::{KERNEL, MACHINES, check, check_on, lowered, program, run};
+use crate::harness::{FULL_BUDGET, KERNEL, MACHINES, check, check_on, lowered, program, run};
 
 const MEDIA: &str = include_str!("kernels/media.flow");
 const CONTROL: &str = include_str!("kernels/control.flow");
@@ -19,6 +19,10 @@ const CONTROL: &str = include_str!("kernels/control.flow");
 fn kernels(source: &str) -> impl Iterator<Item = Program> {
     let names = source.lines().filter_map(|line| line.strip_prefix("kernel ")?.split('(').next());
     names.map(|name| program(source, name))
+}
+
+fn compiled(program: &Program, machine: &Machine) -> Result<CompiledKernel, Diagnostic> {
+    compile_kernel(program, &program.kernels[KERNEL], machine, 0, &Routines::default())
 }
 
 /// The HEVC transform `kernel`, on blocks of `input`.
@@ -43,7 +47,7 @@ fn census(program: &Program, machine: &Machine) -> String {
                 Some(format!("{trips}x({})", describe(body)))
             }
             Node::Loop(inner) => Some(format!("while({})", describe(&inner.body))),
-            Node::Operation(_) => None,
+            Node::Operation(_) | Node::Call(_) => None,
         });
         ops.sorted().dedup_with_count().map(|(count, op)| format!("{count} {op}")).chain(loops).join(", ")
     }
@@ -125,7 +129,7 @@ fn a_fault_names_its_index() {
 fn a_small_store_gets_less_unrolling() {
     let program = transform("dct", "i16", 8, false);
     let machine = Machine::parse("small", "base = \"tiny\"\nmicrocode_words = 64").unwrap();
-    let kernel = compile_kernel(&program, KERNEL, &machine, 0).unwrap();
+    let kernel = compiled(&program, &machine).unwrap();
     assert!(kernel.schedule.microcode.len() <= 64);
     assert!(kernel.convention.arguments.iter().contains(&Word::Tables));
     assert_eq!(kernel.convention.workspace_bytes, 128);
@@ -139,7 +143,7 @@ fn the_main_loop_is_where_most_time_goes() {
         for i in 0..3000 { y = y * 7 + x[0]; }
     }";
     let program = program(source, "k");
-    let kernel = compile_kernel(&program, KERNEL, &MACHINES[2], 0).unwrap();
+    let kernel = compiled(&program, &MACHINES[2]).unwrap();
     assert!(program.sources.snippet(kernel.main_loop().span).starts_with("for j"));
 }
 
@@ -151,24 +155,14 @@ fn refusals_name_the_place_and_the_cause() {
     );
     let no_bytes = Machine::parse("words", "base = \"tiny\"\nunits.srf.ops = [\"ld\", \"st\"]").unwrap();
     let cases = [
-        ("kernel k(in x: f32, out y: f32) { y = x * x; }", "`f32` arithmetic is not supported yet", "x * x"),
-        ("kernel k(in x: f64, out y: f64) { y += x; }", "`f64` arithmetic is not supported yet", "y += x"),
         ("kernel k(in x: i32, out y: u8) { y = 1; }", "no unit of the machine has `st8`", "y"),
         ("kernel k(in x: [u32; 9000], out y: u32) { y = x[0]; }", "takes 36000 bytes", "k"),
         (&huge, "more than 131072 operations", "x"),
     ];
     for (source, cause, place) in cases {
         let program = program(source, "k");
-        let error = compile_kernel(&program, KERNEL, &no_bytes, 0).unwrap_err();
+        let error = compiled(&program, &no_bytes).unwrap_err();
         assert!(error.message.contains(cause), "{}", error.message);
         assert!(program.sources.snippet(error.labels[0].span).contains(place), "{error:?}");
-    }
-    for (param, argument) in [("push", "out y: [i32]"), ("reduce", "out y: i32")] {
-        let source = format!(
-            "kernel k(in x: i32, {param} y: i32) {{}} program main(in x: [i32], {argument}) {{ k(x, y); }}"
-        );
-        let error =
-            compile_kernel(&flow_front::check_text(&source).unwrap(), KERNEL, &no_bytes, 0).unwrap_err();
-        assert_eq!(error.message, format!("`{param}` parameters are not supported yet in kernels"));
     }
 }

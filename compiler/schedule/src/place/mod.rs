@@ -38,7 +38,8 @@ const HEADROOM: i32 = 64;
 pub struct Attempt<'a> {
     pub order: &'a [NodeId],
     pub ii: Option<i32>,
-
+    /// The cycles for which a value may wait in one register.
+    pub longest_stay: i32,
     /// The registers of each file that one iteration may take, and how many of them invariants may.
     pub room: IndexVec<FileId, i32>,
     pub pin_room: IndexVec<FileId, i32>,
@@ -173,6 +174,7 @@ impl<'a> Placer<'a> {
             Some(Obstacle::Unreached(value, file)) => self.copy(node, choice.spot.form, value, file),
             Some(Obstacle::Clash(value, file)) => self.part(node, choice.spot.form, value, file),
             Some(Obstacle::Full(file)) => self.make_room(node, file)?,
+            None if self.relay(node, choice.spot) => {}
             None => {
                 while !choice.victims.is_empty() {
                     choice.victims.iter().for_each(|&victim| self.evict(victim));

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use flow_machine::FileId;
 use itertools::Itertools;
 
-use super::{Failure, Placer, Progress};
+use super::{Failure, Placer, Progress, Spot};
 use crate::fabric::{Form, Forms};
 use crate::graph::{Meaning, Node, NodeId, Order, Role, Use, ValueId, Word};
 
@@ -39,6 +39,25 @@ impl Placer<'_> {
             .collect_vec();
         let copy = self.add_copy(node, value, movers.into_iter().cloned().collect(), &users);
         self.placement.graph.values[copy].copy_of = Some(value);
+    }
+
+    /// Whether a result would wait too long for its last readers. They then get a copy, made on the way.
+    pub(super) fn relay(&mut self, node: NodeId, spot: Spot) -> bool {
+        let (placement, longest) = (&self.placement, self.attempt.longest_stay);
+        let written = spot.time + self.fabric.latency(self.form(node, spot.form)) - 1;
+        let overdue = placement.graph.nodes[node].results.iter().find_map(|&value| {
+            let own = placement.stays[value].iter().filter(|stay| stay.distance == 0 && !stay.kept);
+            Some((value, own.map(|stay| stay.last_read).max().filter(|last| last - written >= longest)?))
+        });
+        let Some((value, last)) = overdue else { return false };
+        let aim = ((written + last) / 2).max(last - longest * 3 / 4);
+        let is_late = |user: &(NodeId, usize)| {
+            placement.spots[user.0].is_some_and(|spot| spot.time > aim.max(written + longest * 3 / 4))
+        };
+        let users = placement.graph.values[value].users.iter().copied().filter(is_late).collect_vec();
+        let copy = self.add_copy(node, value, self.fabric.movers.clone(), &users);
+        self.progress[self.placement.graph.producer(copy).expect("it was just added")].aim = aim;
+        true
     }
 
     /// Relieves a node of one write: by a second issue if that is cheap or the only way, else by a copy.

@@ -48,6 +48,7 @@ pub fn straight(context: &Context, graph: &Graph) -> Result<Scheduled, ScheduleE
         let attempt = Attempt {
             order,
             ii: None,
+            longest_stay: i32::MAX,
             room: room.clone(),
             pin_room: room.clone(),
             weights,

@@ -18,6 +18,8 @@ use crate::{Context, ScheduleError};
 /// The records that a call is taken to have in each lane.
 const TYPICAL_RECORDS: i64 = 100;
 const MAX_UNROLL: i32 = 16;
+/// Copies cannot shorten a value's wait below this.
+const LEAST_STAY: i32 = 32;
 /// The effort for one way of carrying a loop's values.
 const STEPS: usize = 60_000;
 const ATTEMPTS: usize = 160;
@@ -155,6 +157,7 @@ impl<'a> Search<'a> {
         let attempt = Attempt {
             order: &self.orders[order],
             ii: Some(ii),
+            longest_stay: (self.context.loop_words / ii * ii).max(ii).max(LEAST_STAY),
             room,
             pin_room,
             weights,
