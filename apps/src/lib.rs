@@ -14,6 +14,10 @@ const FILES: &[(&str, &[u8])] = embed![
     "hevc" / "hevc_dct.rhai",
     "hevc" / "hevc_idct.flow",
     "hevc" / "hevc_idct.rhai",
+    "std" / "std.flow",
+    "streammd" / "streammd.flow",
+    "streammd" / "streammd.rhai",
+    "streammd" / "streammd_files.rhai",
 ];
 
 /// The contents of the bundled file of this name.

@@ -9,7 +9,7 @@ use flow_machine::microcode::Layout;
 use flow_machine::probe::Probe;
 use flow_machine::{Image, Machine};
 use flow_rtlgen::probe::{Reach, Signal, signals};
-use flow_sim::{KernelUse, Memory, Outcome, Simulator, Trace};
+use flow_sim::{Memory, Outcome, Simulator, Trace};
 
 use crate::dump::{Cycles, Dump};
 use crate::mismatch::{self, History};
@@ -37,8 +37,8 @@ pub struct Run<'a> {
 
 pub struct Finished {
     pub outcome: Outcome,
-    /// For each section of the image.
-    pub kernels: Vec<KernelUse>,
+    /// Each section's address in memory, by which the outcome knows a kernel.
+    pub sections: Vec<u32>,
     /// With the host's own cycles before and after the run; 0 with no RTL.
     pub cycles_compared: u64,
     pub signals_compared: usize,
@@ -97,13 +97,8 @@ pub fn run(
         let finished = lockstep.dump.map(Dump::finish).transpose();
         (outcome?, finished.map(|_| lockstep.compared.saturating_sub(RESET_CYCLES as u64))?)
     };
-    let kernels = subject
-        .sections
-        .iter()
-        .map(|address| outcome.kernels.get(address).copied().unwrap_or_default())
-        .collect();
     let signals_compared = model.map_or(0, |_| subject.signals.len());
-    Ok(Finished { outcome, kernels, cycles_compared, signals_compared, simulator })
+    Ok(Finished { outcome, sections: subject.sections, cycles_compared, signals_compared, simulator })
 }
 
 fn section_addresses(machine: &Machine, image: &Image, memory: &Memory, image_address: u32) -> Vec<u32> {

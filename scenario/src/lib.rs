@@ -16,6 +16,7 @@ mod request;
 mod script;
 mod source;
 mod summary;
+mod timeline;
 
 use std::path::{Path, PathBuf};
 

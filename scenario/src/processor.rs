@@ -14,7 +14,7 @@ use itertools::Itertools;
 
 use crate::pipeline::Results;
 use crate::report::{KernelUse, Report, UnitUse};
-use crate::{Error, Kind, Options, Result, counted, progress};
+use crate::{Error, Kind, Options, Result, counted, progress, timeline};
 
 pub struct Processor<'a> {
     pub machine: &'a Machine,
@@ -97,8 +97,20 @@ impl Processor<'_> {
         (totals.bytes_read, totals.bytes_written) = (outcome.bytes_read, outcome.bytes_written);
         totals.memory_bytes = outcome.bytes_read + outcome.bytes_written;
 
-        for kernel in &compiled.kernels {
-            let (used, main) = (finished.kernels[kernel.section], kernel.main_loop.as_ref());
+        (totals.srf_bytes, totals.register_bytes) = (outcome.work.srf_bytes, outcome.work.register_bytes);
+
+        let mut listed = Vec::new();
+        for (index, kernel) in
+            compiled.kernels.iter().enumerate().sorted_by_key(|(_, kernel)| kernel.is_helper())
+        {
+            let (address, main) = (finished.sections[kernel.section], kernel.main_loop.as_ref());
+            let used = outcome.kernels.get(&address).copied().unwrap_or_default();
+            if used.calls == 0 && kernel.is_helper() {
+                continue;
+            }
+            let chains = compiled.chains.iter().filter(|chain| chain.kernels.contains(&index.into()));
+            let bytes = chains.map(|chain| chain.plan.bytes()).max().unwrap_or(0);
+            listed.push((address, f64::from(bytes) / f64::from(self.machine.bank_bytes)));
             totals.kernels.push(KernelUse {
                 name: kernel.name.clone(),
                 calls: used.calls,
@@ -109,7 +121,8 @@ impl Processor<'_> {
                 limit: main.map(|main| main.limit.clone()),
             });
         }
-        let units = self.machine.units.iter().map(|unit| unit.kind).zip(&outcome.unit_operations);
+        report.timeline = timeline::phases(&outcome.timeline, &listed);
+        let units = self.machine.units.iter().map(|unit| unit.kind).zip(&outcome.work.operations);
         for kind in units.clone().map(|(kind, _)| kind).unique() {
             let operations =
                 units.clone().filter(|&(other, _)| other == kind).map(|(_, count)| count).collect_vec();

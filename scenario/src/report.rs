@@ -9,6 +9,8 @@ use flow_rtlgen::File;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
+use crate::timeline::Phase;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
@@ -35,6 +37,7 @@ pub struct Report {
     #[serde(flatten)]
     pub totals: Totals,
     pub units: Vec<UnitUse>,
+    pub timeline: Vec<Phase>,
     pub streams_in: BTreeMap<String, StreamSize>,
     pub streams_out: BTreeMap<String, StreamSize>,
     pub board: Option<BoardUse>,
@@ -72,6 +75,9 @@ pub struct Totals {
     pub memory_bytes: u64,
     pub bytes_read: u64,
     pub bytes_written: u64,
+    /// What kernels loaded and stored, and what they wrote to registers.
+    pub srf_bytes: u64,
+    pub register_bytes: u64,
     /// The `out` values that are not streams.
     pub outputs: BTreeMap<String, Json>,
     pub kernels: Vec<KernelUse>,
@@ -116,6 +122,8 @@ impl Totals {
             sum.memory_bytes += run.memory_bytes;
             sum.bytes_read += run.bytes_read;
             sum.bytes_written += run.bytes_written;
+            sum.srf_bytes += run.srf_bytes;
+            sum.register_bytes += run.register_bytes;
             sum.outputs.extend(run.outputs.clone());
             sum.kernels.extend(run.kernels.clone());
             sum.seconds.compile += run.seconds.compile;

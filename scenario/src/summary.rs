@@ -7,6 +7,7 @@ use indicatif::{HumanBytes, HumanCount};
 use itertools::Itertools;
 
 use crate::report::{BoardUse, KernelUse, Report, StreamSize};
+use crate::timeline;
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -21,9 +22,17 @@ impl fmt::Display for Report {
         row("out", streams(&self.streams_out))?;
         totals.outputs.iter().try_for_each(|(name, value)| row("out", format!("{name} = {value}")))?;
         row("cycles", self.cycles())?;
-        totals.kernels.iter().try_for_each(|used| row("kernel", kernel(used)))?;
+        let is_lettered = totals.kernels.len() > 1;
+        for (place, used) in totals.kernels.iter().enumerate().filter(|(_, used)| used.calls > 0) {
+            let letter = if is_lettered { timeline::letter(place) } else { ' ' };
+            row(&format!("kernel {letter}"), kernel(used))?;
+        }
         row("units", self.unit_use())?;
         row("memory", self.traffic())?;
+        row("on chip", self.chip_traffic())?;
+        for (title, bars) in timeline::draw(&self.timeline, is_lettered) {
+            row(title, format!("|{bars}|"))?;
+        }
         row("checked", "evaluator = reference simulator, on every output".into())?;
         if let Some(simulator) = &self.simulator {
             let simulator = up_to_version(simulator);
@@ -66,6 +75,11 @@ impl Report {
         let rate = totals.memory_bytes as f64 / totals.cycles as f64;
         let (read, written) = (HumanBytes(totals.bytes_read), HumanBytes(totals.bytes_written));
         format!("{read} read, {written} written, {rate:.1} bytes a cycle")
+    }
+
+    fn chip_traffic(&self) -> String {
+        let (srf, registers) = (HumanBytes(self.totals.srf_bytes), HumanBytes(self.totals.register_bytes));
+        format!("{srf} between SRF and lanes, {registers} into registers")
     }
 
     fn seconds(&self) -> String {

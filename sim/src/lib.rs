@@ -12,16 +12,18 @@ mod registers;
 mod ring;
 mod scoreboard;
 mod system;
+mod timeline;
 mod trace;
 mod transfer;
 
 use std::collections::BTreeMap;
 
-use flow_machine::{Machine, UnitId};
-use index_vec::IndexVec;
+use flow_machine::Machine;
 
 pub use self::environment::{Memory, Region, Timing};
+pub use self::kernel::Work;
 use self::system::{Simulate, System};
+pub use self::timeline::Moment;
 pub use self::trace::Trace;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -51,8 +53,8 @@ pub struct Outcome {
     pub bytes_written: u64,
     /// By the address in memory that each one's first instruction came from.
     pub kernels: BTreeMap<u32, KernelUse>,
-    /// The operations of each unit whose result or effect was used.
-    pub unit_operations: IndexVec<UnitId, u64>,
+    pub work: Work,
+    pub timeline: Vec<Moment>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -6,6 +6,7 @@ use flow_machine::probe::{Bit, PinIn, Stimulus, Word};
 use crate::environment::{Answers, Bus, Host, Memory, Request, Requests};
 use crate::processor::Processor;
 use crate::registers::{Access, Registers};
+use crate::timeline::{Moment, Timeline};
 use crate::trace::{Frame, Trace, put_bytes};
 use crate::{Error, Illegal, Outcome, illegal};
 
@@ -29,6 +30,7 @@ pub struct System<const B: usize> {
     registers: Registers,
     processor: Processor<B>,
     stuck_looks: u64,
+    timeline: Timeline,
 }
 
 impl<const B: usize> System<B> {
@@ -40,6 +42,7 @@ impl<const B: usize> System<B> {
             registers: Registers::new(machine.hash()),
             processor: Processor::new(machine),
             stuck_looks: 0,
+            timeline: Timeline::new(),
         }
     }
 
@@ -53,6 +56,9 @@ impl<const B: usize> System<B> {
             self.now += 1;
             if self.now % WATCH_CYCLES < LOOKS {
                 self.watch()?;
+            }
+            if self.timeline.is_due(self.now) {
+                self.timeline.add(self.moment());
             }
         }
         Ok(self.host.is_done().then(|| self.outcome()))
@@ -93,6 +99,18 @@ impl<const B: usize> System<B> {
         }
     }
 
+    #[cold]
+    fn moment(&self) -> Moment {
+        let counters = &self.registers.counters;
+        Moment {
+            cycles: counters.cycles,
+            kernel_cycles: counters.kernel_cycles,
+            beats_read: counters.beats_read,
+            beats_written: counters.beats_written,
+            kernel: self.processor.microcontroller.latest,
+        }
+    }
+
     fn outcome(&self) -> Outcome {
         let (counters, microcontroller) = (&self.registers.counters, &self.processor.microcontroller);
         Outcome {
@@ -102,7 +120,8 @@ impl<const B: usize> System<B> {
             bytes_read: counters.beats_read * B as u64,
             bytes_written: counters.beats_written * B as u64,
             kernels: microcontroller.uses.clone(),
-            unit_operations: microcontroller.unit_operations().iter().copied().collect(),
+            work: microcontroller.work().clone(),
+            timeline: self.timeline.moments.iter().copied().chain([self.moment()]).collect(),
         }
     }
 }

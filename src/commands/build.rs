@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use flow_compiler::Compiled;
+use flow_compiler::{Compiled, LoopReport, PlannedChain};
 use flow_data::Outputs;
 use flow_machine::Machine;
 use flow_scenario::{Error, Result};
+use itertools::Itertools;
 use serde_json::json;
 
 use super::write_folder;
@@ -60,11 +61,7 @@ impl Build {
         let written = write_folder(outputs, &self.output, files)?;
 
         say!("{source} on {}: an image of {} bytes", machine.name, compiled.bytes.len());
-        for kernel in &compiled.kernels {
-            if let Some(main) = &kernel.main_loop {
-                say!("  kernel {}: ii {}, ii_bound {} ({})", kernel.name, main.ii, main.ii_bound, main.limit);
-            }
-        }
+        explain(&compiled, &machine)?;
         for path in written {
             say!("wrote {}", path.display());
         }
@@ -72,12 +69,50 @@ impl Build {
     }
 }
 
+fn explain(compiled: &Compiled, machine: &Machine) -> Result<()> {
+    let locate = |span| compiled.program.sources.locate(span);
+    for kernel in &compiled.kernels {
+        let (size, store) = (kernel.schedule.microcode.len(), machine.microcode_words);
+        say!("  kernel {}: {size} of {store} microcode words", kernel.name);
+        for LoopReport { span, ii, ii_bound, limit, .. } in &kernel.schedule.loops {
+            say!("    loop at {}: ii {ii}, ii_bound {ii_bound} ({limit})", locate(*span));
+        }
+    }
+    for PlannedChain { span, kernels, plan } in &compiled.chains {
+        let names = kernels.iter().map(|kernel| &compiled.kernels[kernel.index()].name).join(" > ");
+        say!("  chain at {}: {names}", locate(*span));
+        let (records, bytes, bank) = (plan.records, plan.bytes(), machine.bank_bytes);
+        say!("    strips of {records} records a lane, in {bytes} of its {bank} bytes of SRF");
+        for (number, buffer) in plan.buffers.iter().enumerate() {
+            let twice = if plan.alternates(number) { ", twice" } else { "" };
+            say!("    {:>6}..{:<6} {}{twice}", buffer.address, buffer.address + buffer.bytes, buffer.name);
+        }
+    }
+    Ok(())
+}
+
 fn report(compiled: &Compiled, machine: &Machine) -> serde_json::Value {
     let parameters = compiled.manifest.interface.parameters.iter().map(|parameter| {
         json!({ "name": parameter.name, "mode": parameter.mode, "stream": parameter.stream, "type": parameter.ty.to_string() })
     });
+    let locate = |span| compiled.program.sources.locate(span).to_string();
+    let chains = compiled.chains.iter().map(|PlannedChain { span, kernels, plan }| {
+        let buffers = plan.buffers.iter().enumerate().map(|(number, buffer)| {
+            json!({ "name": buffer.name, "address": buffer.address, "bytes": buffer.bytes, "twice": plan.alternates(number) })
+        });
+        json!({
+            "source": locate(*span),
+            "kernels": kernels.iter().map(|kernel| &compiled.kernels[kernel.index()].name).collect_vec(),
+            "strip_records": plan.records,
+            "srf_bytes": plan.bytes(),
+            "buffers": buffers.collect_vec(),
+        })
+    });
     let kernels = compiled.kernels.iter().map(|kernel| {
         let main = kernel.main_loop.as_ref();
+        let loops = kernel.schedule.loops.iter().map(|LoopReport { span, ii, ii_bound, limit, .. }| {
+            json!({ "source": locate(*span), "ii": ii, "ii_bound": ii_bound, "limit": limit })
+        });
         json!({
             "name": kernel.name,
             "instructions": kernel.schedule.microcode.len(),
@@ -87,6 +122,7 @@ fn report(compiled: &Compiled, machine: &Machine) -> serde_json::Value {
             "stages": main.map(|main| main.stages),
             "copies": main.map(|main| main.copies),
             "spills": main.map(|main| main.spills),
+            "loops": loops.collect_vec(),
         })
     });
     json!({
@@ -96,5 +132,6 @@ fn report(compiled: &Compiled, machine: &Machine) -> serde_json::Value {
         "controller_words": compiled.image.controller.len(),
         "parameters": parameters.collect::<Vec<_>>(),
         "kernels": kernels.collect::<Vec<_>>(),
+        "chains": chains.collect_vec(),
     })
 }

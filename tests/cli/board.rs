@@ -56,7 +56,7 @@ fn identifies_tests_and_runs() {
     let board = transforms_in_batches(&here, &format!("--machine tiny {port}"));
     assert!(board["batches"].as_u64() > Some(4) && board["retries"] == 0, "{board}");
     here.copy("data/tests/y4m/odd_35x17.y4m");
-    here.flow(&format!("run hevc_dct --machine tiny --in video=odd_35x17.y4m {port}"))
+    here.flow(&format!("run hevc_dct --machine tiny --set size=4 --in video=odd_35x17.y4m {port}"))
         .exits(0)
         .prints("= reference = board");
 }

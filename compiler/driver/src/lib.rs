@@ -3,7 +3,8 @@
 mod kernels;
 mod threads;
 
-use flow_ir::{LoopReport, Schedule};
+pub use flow_ir::LoopReport;
+use flow_ir::Schedule;
 use flow_lang::{Diagnostic, Diagnostics, Program, Span};
 use flow_machine::{Image, Machine};
 use flow_prepare::Target;
@@ -110,6 +111,11 @@ fn manifest(program: &Program, kernels: &[CompiledKernel], entries: &[u32], site
 }
 
 impl CompiledKernel {
+    /// Whether the compiler made it, to serve a call or a statement.
+    pub fn is_helper(&self) -> bool {
+        self.name.contains(flow_lang::Kernel::HELPER_MARK)
+    }
+
     fn new((section, kernel): (usize, flow_lower::CompiledKernel)) -> CompiledKernel {
         let main_loop = kernel.schedule.loops.get(kernel.main_loop).cloned();
         let flow_lower::CompiledKernel { graph, schedule, .. } = kernel;

@@ -27,7 +27,7 @@ const ODD: &str = r#"
     controller_kb = 32
     scalars = 8
     central_registers = 32
-    units.alu = { count = 1, latency = 4 }
+    units.alu = { count = 1, latency = 4, floats = false }
     units.mul = { count = 1, latency = 7, ops = ["mov", "mul", "mac", "mul16", "dot2", "dot2a", "dot4a"] }
     units.srf.latency = 8
 "#;
@@ -93,7 +93,10 @@ fn check_random_images(machine: &Machine, tool: Tool, seeds: u64) {
         let finished =
             run(machine, &model, &image, data, timing).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         assert!([0, kernels::SITE].contains(&finished.outcome.fault), "seed {seed}: {:?}", finished.outcome);
-        assert!(finished.cycles_compared > finished.outcome.cycles && finished.kernels[0].calls > 0);
+        assert!(
+            finished.cycles_compared > finished.outcome.cycles
+                && finished.outcome.kernels[&finished.sections[0]].calls > 0
+        );
         assert!(
             finished.memory().read(DATA_ADDRESS, DATA_BYTES as usize) == Some(expected),
             "seed {seed}: wrong memory"

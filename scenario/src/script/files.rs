@@ -41,6 +41,13 @@ pub fn register(engine: &mut Engine, shared: &Shared) {
         s.call(|state| state.write(to, &records.stream))
     });
     let s = shared.clone();
+    engine.register_fn("write", move |to: Output, text: &str| {
+        s.call(|state| match &to.0 {
+            Some(path) => Ok(state.session.outputs.add(path, text)?),
+            None => Ok(()),
+        })
+    });
+    let s = shared.clone();
     engine.register_fn("write", move |to: Output, records: Records, media: Map| {
         s.call(|state| {
             let media = media_of(&media)?.or(records.stream.media);

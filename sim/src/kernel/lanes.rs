@@ -16,8 +16,18 @@ pub struct Lanes<const W: usize> {
     any: bool,
     /// The tests under way, each with the cycle from which it shows.
     tests: Ring<(u64, bool), 8>,
-    /// For each unit.
+    pub work: Work,
+}
+
+/// What the lanes have done so far.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Work {
+    /// The operations of each unit whose result or effect was used.
     pub operations: Vec<u64>,
+    /// Loaded and stored by all active lanes.
+    pub srf_bytes: u64,
+    /// Written to the register files of all active lanes.
+    pub register_bytes: u64,
 }
 
 pub struct Context<'a, const W: usize> {
@@ -53,7 +63,7 @@ impl<const W: usize> Lanes<W> {
             row_bytes: machine.bus_bytes,
             any: false,
             tests: Ring::default(),
-            operations: vec![0; machine.units.len()],
+            work: Work { operations: vec![0; machine.units.len()], ..Work::default() },
         }
     }
 
@@ -90,10 +100,12 @@ impl<const W: usize> Lanes<W> {
             });
             self.set_result(issue, 0, now, result);
         }
-        let (values, operations) = (&mut self.cells.values[..], &mut self.operations[..]);
+        let (values, operations) = (&mut self.cells.values[..], &mut self.work.operations[..]);
+        let mut written = 0;
         for write in instruction.writes.iter().filter(|write| context.stages & write.stage != 0) {
             let Vector(value) = values[in_flight(write.result, now)];
             values[write.to as usize].0 = value;
+            written += 4;
             if let Some(count) = operations.get_mut(write.credit.index()) {
                 *count += 1;
             }
@@ -103,6 +115,7 @@ impl<const W: usize> Lanes<W> {
                 record_write(frame, at, context.call.lanes, [write.register.into(); W], value);
             }
         }
+        self.work.register_bytes += written * context.call.lanes as u64;
     }
 
     #[inline(always)]
@@ -124,9 +137,10 @@ impl<const W: usize> Lanes<W> {
             if context.stages & issue.stage == 0 {
                 return;
             }
-            self.operations[issue.unit.index()] += 1;
+            self.work.operations[issue.unit.index()] += 1;
         }
         let (now, lanes) = (context.now, context.call.lanes);
+        self.work.srf_bytes += u64::from(issue.srf_bytes) * lanes as u64;
         let uniform = context.call.scalars[usize::from(issue.uniform.0.0)].wrapping_add(issue.uniform.1);
         let operand = |index: usize| self.cells.values[issue.operands[index] as usize].0;
         let mut addresses = operand(1);

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use flow_machine::Machine;
 use flow_machine::probe::{Bit, SRF_DELAY, Word};
 
+pub use self::lanes::Work;
 use self::sequencer::{Execute, Sequencer};
 use crate::banks::Banks;
 use crate::scoreboard::{Queue, Scoreboard, Slot};
@@ -54,6 +55,8 @@ pub struct Microcontroller {
     call: Call,
     sequencer: Box<dyn Execute>,
     pub uses: BTreeMap<u32, KernelUse>,
+    /// The key in `uses` of the kernel that started last.
+    pub latest: Option<u32>,
 }
 
 /// What a cycle tells the rest of the processor.
@@ -75,6 +78,7 @@ impl Microcontroller {
                 _ => Box::new(Sequencer::<32>::new(machine)),
             },
             uses: BTreeMap::new(),
+            latest: None,
         }
     }
 
@@ -83,8 +87,8 @@ impl Microcontroller {
         matches!(self.state, State::Run { .. })
     }
 
-    pub fn unit_operations(&self) -> &[u64] {
-        self.sequencer.unit_operations()
+    pub fn work(&self) -> &Work {
+        self.sequencer.work()
     }
 
     /// A cycle of a running kernel, which may be simulated ahead up to `horizon`.
@@ -156,6 +160,7 @@ impl Microcontroller {
     fn start(&mut self, now: u64, banks: &mut Banks) {
         self.call.lanes = self.call.lanes.min(banks.lanes as usize);
         let origin = banks.microcode.origins.get(self.call.entry as usize).copied().flatten().unwrap_or(0);
+        self.latest = Some(origin);
         let usage = self.uses.entry(origin).or_default();
         usage.calls += 1;
         usage.records += u64::from(self.call.scalars[1]) * self.call.lanes as u64;

@@ -35,6 +35,7 @@ pub struct Issue {
     pub delay: u32,
     pub stage: u32,
     pub unit: UnitId,
+    pub srf_bytes: u32,
 }
 
 pub struct Write {
@@ -148,6 +149,7 @@ impl<const W: usize> Cells<W> {
             delay: if unit.kind == UnitKind::Flag { unit.latency } else { unit.latency - 1 },
             stage: stage_mask(issue.stage),
             unit: id,
+            srf_bytes: issue.op.access_bytes().filter(|_| unit.kind == UnitKind::Srf).unwrap_or(0),
         }
     }
 }

@@ -5,7 +5,7 @@ use flow_machine::microcode::{Control, DELAY_SLOTS, Layout};
 use flow_machine::probe::{Bit, Word};
 use multiversion::multiversion;
 
-use super::lanes::{Context, Lanes};
+use super::lanes::{Context, Lanes, Work};
 use super::predecode::Instruction;
 use super::{Call, Progress, record_scalar};
 use crate::banks::{Banks, MicrocodeStore};
@@ -25,7 +25,7 @@ pub trait Execute: Send {
         trace: Option<&mut Trace>,
     ) -> Result<(), Illegal>;
     fn pc(&self) -> u32;
-    fn unit_operations(&self) -> &[u64];
+    fn work(&self) -> &Work;
 }
 
 pub struct Sequencer<const W: usize> {
@@ -93,8 +93,8 @@ impl<const W: usize> Execute for Sequencer<W> {
         self.pcs[0] % self.machine.microcode_words
     }
 
-    fn unit_operations(&self) -> &[u64] {
-        &self.lanes.operations
+    fn work(&self) -> &Work {
+        &self.lanes.work
     }
 }
 

@@ -42,6 +42,9 @@ fn faults_name_their_place_and_numbers() {
             0,
             "3:9: a frame of 0 by 2 has no tiles: both must be positive",
         ),
+        ("y = x[range(k)];", 11, "3:5: index 10 is out of range for a stream of length 10"),
+        ("y = range(k);", -2, "3:11: the count is -2, and must not be negative"),
+        ("y = x.transposed(k);", 3, "3:5: the stream does not hold whole rows of 3"),
         ("pick(x, y); y = x.step(k);", 0, "1:120: index out of range for an array of length 2"),
     ] {
         let (subject, inputs) = (subject(body), [&int(k)[..], &noise(40)]);
@@ -95,22 +98,6 @@ fn loops_do_not_leak() {
 fn refusal(source: &str) -> String {
     let program = flow_front::check_text(source).unwrap();
     compile(program, &machine("default", ""), Level::Overlapped).map(drop).unwrap_err().to_string()
-}
-
-#[test]
-fn what_is_not_built_is_refused_at_its_place() {
-    for (body, expected, column) in [
-        ("y = x[x];", "indexed views are", 5),
-        ("y = range(k);", "`range` is", 5),
-        ("let n = x.pairs().len();", "`pairs` is", 9),
-        ("let f = k as f32;", "computing with `f32` outside a kernel is", 9),
-    ] {
-        let message = refusal(&source(body));
-        assert!(
-            message.contains(&format!("{expected} not supported yet\n --> main.flow:3:{column}\n")),
-            "{message}"
-        );
-    }
 }
 
 #[test]

@@ -1,9 +1,15 @@
 //! Compiled programs on the reference simulator, against the evaluator.
 
 mod calls;
+mod chains;
 mod control;
 mod faults;
+mod indexed;
+mod library;
+mod manual;
+mod pushes;
 mod random;
+mod reductions;
 mod speed;
 mod support;
 mod views;

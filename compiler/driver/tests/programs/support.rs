@@ -96,3 +96,22 @@ impl Subject {
         self.check_with(inputs, Timing { latency: 400, stalls: 0.4, seed });
     }
 }
+
+/// Integers below `limit`.
+pub fn numbers(count: usize, limit: i32) -> Vec<u8> {
+    let mut random = fastrand::Rng::with_seed(count as u64 + limit as u64);
+    (0..count).flat_map(|_| int(random.i32(0..limit))).collect()
+}
+
+/// Checks `main`, whose inputs are `k` and a stream `x` of integers below 1000, on each of the small machines.
+pub fn check_everywhere(items: &str, outputs: &str, body: &str) {
+    let source = format!("{items}\nprogram main(k: i32, in x: [i32], {outputs}) {{ {body} }}");
+    let levels = [Level::Overlapped, Level::Overlapped, Level::Naive];
+    let usual = (machine("imagine", ""), Level::Overlapped);
+    for (machine, level) in small_machines().into_iter().zip(levels).chain([usual]) {
+        let subject = Subject::new(&source, &machine, level);
+        for (k, length) in [(1, 0), (2, 1), (3, 2), (5, 48), (2, 131), (7, 1201)] {
+            subject.check(&[&int(k), &numbers(length, 1000)]);
+        }
+    }
+}

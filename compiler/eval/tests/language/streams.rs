@@ -104,7 +104,8 @@ fn float_sums_have_a_fixed_order() {
             add(x, y);
         }";
     // The 1 survives only if it meets the large terms after they have cancelled.
-    for (a, b, expected) in [("32", "16", "1.0"), ("16", "32", "0.0"), ("16", "1", "1.0"), ("1", "16", "0.0")]
+    for (a, b, expected) in
+        [("1", "2", "1.0"), ("2", "1", "0.0"), ("2", "3", "0.0"), ("31", "32", "1.0"), ("32", "31", "0.0")]
     {
         assert_eq!(run(source, &[a, b]), expected);
     }
