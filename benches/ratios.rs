@@ -71,7 +71,7 @@ fn satd(blocks: usize) -> Job {
     let mut rng = fastrand::Rng::with_seed(2);
     let inputs = ["a", "b"].map(|name| (name, (0..16 * blocks).map(|_| rng.u8(..)).collect()));
     Job {
-        source: concat!(env!("CARGO_MANIFEST_DIR"), "/scripts/programs/satd.flow").into(),
+        source: concat!(env!("CARGO_MANIFEST_DIR"), "/examples/satd.flow").into(),
         settings: Vec::new(),
         inputs: inputs.into(),
     }

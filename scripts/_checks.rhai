@@ -25,7 +25,7 @@ fn all_golden(sizes, options) {
 fn brighten(pixels, options) {
     let image = random(4 * pixels, 0, 255, pixels);
     let wanted = image.map(|value, at| if at % 4 == 3 { value } else { min((value * 333 + 128) >> 8, 255) });
-    let result = run("programs/brighten.flow", #{ gain: 333, image: image }, options);
+    let result = run("../examples/brighten.flow", #{ gain: 333, image: image }, options);
     assert_eq(result.outputs.result, wanted);
 }
 
@@ -50,5 +50,22 @@ fn satd(blocks, options) {
         }
         wanted.push(d.reduce(|sum, value| sum + abs(value), 0) >> 1);
     }
-    assert_eq(run("programs/satd.flow", #{ a: a, b: b }, options).outputs.cost, wanted);
+    assert_eq(run("../examples/satd.flow", #{ a: a, b: b }, options).outputs.cost, wanted);
+}
+
+// Arguments for the programs in `examples`, with about `count` records.
+fn examples(count) {
+    let bytes = |seed| random(16 * count, 0, 255, seed);
+    let whole = |least, most| random(count, least, most, 3);
+    #{
+        brighten: #{ gain: 333, image: random(4 * count, 0, 255, 1) },
+        decimate: #{ x: random(8 * count, -32768, 32767, 1) },
+        gcd: #{ x: random(count / 20, 0, 0xffffffff, 1) },
+        gravity: #{ bodies: random(4 * sqrt(count / 100.0).to_int(), 1, 99, 1) },
+        histogram: #{ pixels: random(4 * count, 0, 255, 1) },
+        outliers: #{ x: random(4 * count, 0, 65535, 1) },
+        relax: #{ tolerance: 1000, x: whole.call(-10000, 10000) },
+        satd: #{ a: bytes.call(1), b: bytes.call(2) },
+        saxpy: #{ a: 1.5, x: whole.call(-9999, 9999), y: whole.call(0, 999) },
+    }
 }

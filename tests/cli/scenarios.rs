@@ -100,7 +100,7 @@ fn test_runs_what_it_finds_and_goes_on_after_a_failure() {
 #[test]
 fn the_manuals_example_passes() {
     let here = Workspace::new();
-    let manual = here.copy("scripts/programs/brighten.flow").copy("docs/scenarios.md").text("scenarios.md");
+    let manual = here.copy("examples/brighten.flow").copy("docs/scenarios.md").text("scenarios.md");
     here.write("s.rhai", manual.split("```").nth(1).unwrap().trim_start_matches("rhai"));
     here.flow("run s.rhai --out light=light.csv").exits(0);
     assert_eq!(here.text("light.csv"), "r,g,b,a\n20,40,255,7\n");

@@ -4,10 +4,10 @@ use crate::run;
 
 macro_rules! samples {
     ($($name:ident: $inputs:expr => $outputs:expr;)*) => {
-        pub const SOURCES: &[&str] = &[$(include_str!(concat!("programs/", stringify!($name), ".flow"))),*];
+        pub const SOURCES: &[&str] = &[$(include_str!(concat!("../../../../examples/", stringify!($name), ".flow"))),*];
         $(#[test]
         fn $name() {
-            assert_eq!(run(include_str!(concat!("programs/", stringify!($name), ".flow")), &$inputs), $outputs);
+            assert_eq!(run(include_str!(concat!("../../../../examples/", stringify!($name), ".flow")), &$inputs), $outputs);
         })*
     };
 }

@@ -138,8 +138,14 @@ impl<'a> Chain<'a> {
                 Argument::Out(view) => (view, true),
                 _ => continue,
             };
-            let flow =
-                earlier.source(view).filter(|_| !is_written).map_or(self.flows.len(), |(flow, _)| flow);
+            let is_twin = |flow: &Flow| {
+                flow.origin.0 == number
+                    && !flow.is_written
+                    && view.as_stream().is_some_and(|it| flow.view.as_stream() == Some(it))
+            };
+            let known =
+                earlier.source(view).map(|(flow, _)| flow).or_else(|| self.flows.iter().position(is_twin));
+            let flow = known.filter(|_| !is_written).unwrap_or(self.flows.len());
             if flow == self.flows.len() {
                 self.flows.push(Flow { view, origin: (number, param), is_written });
             }
