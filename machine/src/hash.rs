@@ -2,7 +2,7 @@
 //!
 //! Stored images hold it, so the words that go into it are part of the image format.
 
-use index_vec::Idx;
+use oxc_index::Idx;
 
 use crate::{Immediate, Machine};
 

@@ -3,7 +3,7 @@
 //! In a lane, a value goes from a unit's *result* onto a *bus*, through a *write port* into a *register file*,
 //! and from there to a unit's *input*. All lanes are alike.
 
-use index_vec::{IndexVec, define_index_type};
+use oxc_index::{IndexVec, define_index_type};
 
 use crate::{Op, UnitKind};
 

@@ -15,8 +15,8 @@ fn sample(machine: &Machine) -> Instruction {
     instruction.advance = true;
     instruction.scalar = Some(ScalarOp { to: Scalar(3), from: Scalar(1), literal: 0x8000_0001 });
     let operands = vec![Operand::Register(6), Operand::Immediate { scalar: Scalar(2), literal: 0xff }];
-    instruction.issues[0] = Some(Issue { op: Op::Add, operands, stage: None });
-    instruction.writes[0] =
+    instruction.issues.raw[0] = Some(Issue { op: Op::Add, operands, stage: None });
+    instruction.writes.raw[0] =
         Some(Write { result: ResultId::new(2), bus: BusId::new(0), register: 7, stage: Some(30) });
     instruction
 }
@@ -56,10 +56,10 @@ fn whatever_decodes_encodes_to_the_same_bits() {
 #[test]
 fn what_the_machine_cannot_do_is_refused() {
     fn issue(instruction: &mut Instruction) -> &mut Issue {
-        instruction.issues[0].as_mut().unwrap()
+        instruction.issues.raw[0].as_mut().unwrap()
     }
     fn write(instruction: &mut Instruction) -> &mut Write {
-        instruction.writes[0].as_mut().unwrap()
+        instruction.writes.raw[0].as_mut().unwrap()
     }
     let machine = small();
     let refused = |change: fn(&mut Instruction), message: &str| {
@@ -83,7 +83,7 @@ fn what_the_machine_cannot_do_is_refused() {
     refused(|it| write(it).result = ResultId::new(0), "alu0 does not drive bus shared");
     refused(|it| write(it).bus = BusId::new(1), "bus short does not reach alu0.a");
     refused(
-        |it| it.writes[1] = Some(Write { stage: None, ..*write(it) }),
+        |it| it.writes.raw[1] = Some(Write { stage: None, ..*write(it) }),
         "bus shared carries two values at once",
     );
     refused(|it| write(it).bus = BusId::new(99), "it is an instruction of another machine");

@@ -29,7 +29,7 @@ fn a_file_is_spelled_out() {
     );
     assert_eq!(heard(&machine, "alu0.a"), "shared alu0_out pad_out srf_lo srf_hi");
     assert_eq!(heard(&machine, "mul.acc"), "shared short alu0_out pad_out srf_lo srf_hi");
-    let inputs = |unit: usize| machine.units[unit].inputs.iter();
+    let inputs = |unit: usize| machine.units.raw[unit].inputs.iter();
     let shapes =
         |unit| inputs(unit).map(|input| (input.file.is_some(), input.immediate, input.bits)).collect_vec();
     assert_eq!(
@@ -55,7 +55,7 @@ fn a_file_lies_over_its_base() {
         assert_eq!(parse(&format!("base = '{name}'")), preset);
         assert_eq!(parse(&format!("base = '{name}'\nlanes = 3")), Machine { lanes: 3, ..preset.clone() });
         let slower = parse(&format!("base = '{name}'\nunits.alu.latency = 9"));
-        assert_eq!(slower.units[0], Unit { latency: 9, ..preset.units[0].clone() });
+        assert_eq!(slower.units.raw[0], Unit { latency: 9, ..preset.units.raw[0].clone() });
         let open = parse(&format!("base = '{name}'\n[buses]"));
         assert_eq!(open.buses.len(), open.results.len());
     }

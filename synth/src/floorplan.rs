@@ -111,7 +111,7 @@ fn patches(chip: &Chip, lanes: usize) -> Vec<(f64, f64)> {
     let mut patches = grid
         .map(|(&row, column)| ((column as f64 + 0.5) * width, f64::from(row) + BELOW_MULTIPLIERS))
         .collect_vec();
-    let off_centre = |(x, y): &&(f64, f64)| {
+    let off_centre = |(x, y): &(f64, f64)| {
         (x - f64::from(chip.width) / 2.0).hypot(y - f64::from(chip.height) / 2.0) as u32
     };
     let control = patches.remove(patches.iter().position_min_by_key(off_centre).expect("there is a patch"));

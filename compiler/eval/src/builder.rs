@@ -3,7 +3,7 @@
 use std::{mem, rc::Rc, sync::Arc};
 
 use flow_lang::{Function, FunctionId, Kernel, KernelId, Span, Type, Value, VarId, Vars};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 use rustc_hash::FxHashMap;
 
 use crate::{

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use flow_lang::{Expr, Function, FunctionId, Type};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 use crate::{
     builder::{Builder, Home, after, get},

@@ -3,7 +3,7 @@
 use std::{mem, rc::Rc};
 
 use flow_lang::{Argument, BinaryOp, Expr, KernelId, Mode, Reduction, Span, StreamId, VarId};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 use crate::{
     Fault,

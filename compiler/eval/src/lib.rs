@@ -19,7 +19,7 @@ mod streams;
 use std::rc::Rc;
 
 use flow_lang::{Expr, Function, FunctionId, MainParam, Program, Value, Vars};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 use crate::builder::Builder;
 pub use crate::fault::{Cause, Fault};

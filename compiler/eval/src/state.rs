@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use flow_lang::{Scalar, Span, StreamId};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 use crate::{Cause, Fault, arithmetic};
 

@@ -3,7 +3,7 @@
 use std::{fs, io, path::Path};
 
 use flow_lang::{Diagnostic, FileId, SourceMap};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 use crate::syntax::{self, ast};
 

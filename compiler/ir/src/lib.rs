@@ -9,7 +9,7 @@ mod print;
 use flow_lang::Span;
 use flow_machine::Op;
 use flow_machine::microcode::{Instruction, Scalar};
-use index_vec::{IndexVec, define_index_type};
+use oxc_index::{IndexVec, define_index_type};
 
 define_index_type! {
     /// A 32-bit word in each lane.

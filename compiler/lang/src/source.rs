@@ -2,9 +2,9 @@
 
 use std::{fmt, ops::Range};
 
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
-index_vec::define_index_type! {
+oxc_index::define_index_type! {
     /// A file of a [`SourceMap`].
     pub struct FileId = u32;
 }

@@ -11,7 +11,7 @@
 //!
 //! What is marked *prepared* comes only from `flow-prepare`, which rewrites a program for a machine.
 
-use index_vec::{IndexVec, define_index_type};
+use oxc_index::{IndexVec, define_index_type};
 use serde::{Deserialize, Serialize};
 
 use crate::{Interface, Parameter, Scalar, SourceMap, Span, Type, Value, View};

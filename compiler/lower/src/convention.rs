@@ -5,7 +5,7 @@ use std::fmt;
 
 use flow_ir::Argument;
 use flow_lang::Span;
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 /// How to call a kernel.
 ///

@@ -24,7 +24,7 @@ mod writer;
 use flow_lang::{
     Expr, Kernel, KernelId, Main, Program, Stmt, StmtKind, Stream, StreamId, Type, VarId, View, ViewKind,
 };
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 use crate::writer::{Writer, Writes};
 

@@ -3,7 +3,7 @@
 use std::mem;
 
 use flow_lang::{BinaryOp, Expr, ExprKind, FunctionId, Part, PartMut, Stmt, StmtKind, Type, VarId};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 use crate::Preparer;
 use crate::draft::Draft;

@@ -4,8 +4,8 @@
 //! is unrolled, and the copies take different registers. Each lifetime is then an arc on the circle of the code.
 
 use flow_machine::FileId;
-use index_vec::IndexVec;
 use itertools::Itertools;
+use oxc_index::IndexVec;
 use rustc_hash::FxHashMap;
 
 use crate::graph::{NodeId, ValueId, Word};

@@ -5,8 +5,8 @@
 
 use flow_ir::{Loop, LoopReport, Operand, Schedule, Trips, Value};
 use flow_machine::FileId;
-use index_vec::IndexVec;
 use itertools::Itertools;
+use oxc_index::IndexVec;
 use rustc_hash::FxHashSet;
 
 use crate::emit::{Code, Shape, Timing, emit, link, scalar_ops};

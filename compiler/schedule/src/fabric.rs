@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use flow_ir::Uniform;
 use flow_machine::{BusId, FileId, Immediate, Machine, Op, PortId, ResultId, UnitId};
-use index_vec::IndexVec;
 use itertools::Itertools;
+use oxc_index::IndexVec;
 
 /// One way to issue an operation. Inputs that no operand feeds read zero.
 #[derive(Clone, Debug, PartialEq)]

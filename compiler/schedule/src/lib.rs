@@ -19,7 +19,7 @@ mod search;
 
 use flow_ir::{Kernel, Schedule};
 use flow_machine::{FileId, Machine};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 pub use crate::error::ScheduleError;
 use crate::fabric::Fabric;

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use flow_ir::{Argument, Call, Kernel, Loop, LoopId, Node, Operand, Operation, Trips, Value};
 use flow_machine::{Machine, Op};
-use index_vec::{IndexVec, index_vec};
 use itertools::Itertools;
+use oxc_index::{IndexVec, index_vec};
 use rustc_hash::FxHashMap;
 
 use crate::memory::{Bank, Extents};

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use flow_ir::Call;
 use flow_machine::microcode::{Control, Instruction, Issue, MAX_STAGES, Operand};
 use flow_machine::{FileId, Input, Machine, Op, ResultId, UnitId};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Fault;

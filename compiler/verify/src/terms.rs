@@ -4,7 +4,7 @@ use std::fmt;
 
 use flow_ir::Argument;
 use flow_machine::{Input, Op};
-use index_vec::{IndexVec, define_index_type};
+use oxc_index::{IndexVec, define_index_type};
 use rustc_hash::FxHashMap;
 
 define_index_type! { pub struct Term = u32; }

@@ -66,24 +66,24 @@ fn mutate(code: &mut [Instruction], machine: &Machine, random: &mut Rng) -> Opti
         3 => it.scalar.as_mut()?.literal ^= 1 << random.u32(..6),
         4 => it.scalar.as_mut()?.from.0 ^= 1,
         5 => std::mem::swap(&mut it.scalar, &mut later.first_mut()?.scalar),
-        6 => it.issues[unit] = None,
-        7 => it.issues[unit].as_mut()?.op = *random.choice(&machine.units[unit].ops)?,
-        8 => restage(&mut it.issues[unit].as_mut()?.stage, random),
-        9 => it.issues[unit].as_mut()?.operands.get_mut(..2)?.reverse(),
-        10 => match random.choice(&mut it.issues[unit].as_mut()?.operands)? {
+        6 => it.issues.raw[unit] = None,
+        7 => it.issues.raw[unit].as_mut()?.op = *random.choice(&machine.units.raw[unit].ops)?,
+        8 => restage(&mut it.issues.raw[unit].as_mut()?.stage, random),
+        9 => it.issues.raw[unit].as_mut()?.operands.get_mut(..2)?.reverse(),
+        10 => match random.choice(&mut it.issues.raw[unit].as_mut()?.operands)? {
             Operand::Register(register) => *register ^= 1 << random.u32(..2),
             Operand::Immediate { scalar, .. } if random.bool() => scalar.0 ^= 1,
             Operand::Immediate { literal, .. } => *literal = literal.wrapping_add_signed(nudge(random)),
         },
-        11 => std::mem::swap(&mut it.issues[unit], &mut later.first_mut()?.issues[unit]),
-        12 => it.writes[port] = None,
-        13 => it.writes[port].as_mut()?.register ^= 1 << random.u32(..2),
-        14 => restage(&mut it.writes[port].as_mut()?.stage, random),
+        11 => std::mem::swap(&mut it.issues.raw[unit], &mut later.first_mut()?.issues.raw[unit]),
+        12 => it.writes.raw[port] = None,
+        13 => it.writes.raw[port].as_mut()?.register ^= 1 << random.u32(..2),
+        14 => restage(&mut it.writes.raw[port].as_mut()?.stage, random),
         15 => {
-            let write = it.writes[port].as_mut()?;
+            let write = it.writes.raw[port].as_mut()?;
             write.result = *random.choice(&machine.buses[write.bus].drivers)?;
         }
-        _ => it.writes[port] = Some(later.first()?.writes[port]?),
+        _ => it.writes.raw[port] = Some(later.first()?.writes.raw[port]?),
     }
     Some(())
 }

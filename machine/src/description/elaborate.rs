@@ -1,7 +1,7 @@
 //! Checks a machine file's sizes and spells out its units and register files.
 
-use index_vec::IndexVec;
 use itertools::Itertools;
+use oxc_index::IndexVec;
 
 use super::file::{MachineFile, UnitEntry};
 use super::wiring;

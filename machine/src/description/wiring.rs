@@ -1,7 +1,7 @@
 //! Lays the buses between results and register files, and checks that every value can get everywhere.
 
-use index_vec::IndexVec;
 use itertools::Itertools;
+use oxc_index::IndexVec;
 
 use super::file::MachineFile;
 use crate::catalogue::{Invalid, invalid, unknown};

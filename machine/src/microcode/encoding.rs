@@ -1,6 +1,6 @@
 //! Instructions to bits and back. Each instruction has exactly one encoding, and other bits are refused.
 
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 use super::*;
 use crate::{Input, Unit};

@@ -1,6 +1,6 @@
 //! Where each field lies in a machine's microinstruction.
 
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 use super::{Control, MAX_STAGES};
 use crate::{BusId, FileId, Immediate, Machine, PortId, UnitId, bits_for};

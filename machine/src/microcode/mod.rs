@@ -10,7 +10,7 @@
 mod encoding;
 mod layout;
 
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 pub use self::encoding::EncodingError;
 pub use self::layout::{BusFields, Field, InputFields, Layout, PortFields, UnitFields};

@@ -5,7 +5,7 @@
 
 use flow_machine::microcode::{self, Control, Operand, Scalar, ScalarOp, Stage};
 use flow_machine::{FileId, MAX_OPERANDS, Machine, Op, PortId, ResultId, UnitId, UnitKind};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 use rustc_hash::FxHashMap;
 
 use crate::banks::UNWRITTEN;

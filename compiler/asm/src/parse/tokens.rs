@@ -13,7 +13,7 @@ pub type Result<T> = std::result::Result<T, Diagnostic>;
 pub const WORD: RangeInclusive<i64> = i32::MIN as i64..=u32::MAX as i64;
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(skip r"[ \t\r]+|//[^\n]*")]
+#[logos(skip(r"[ \t\r]+|//[^\n]*", allow_greedy = true))]
 pub enum Kind {
     #[regex("[A-Za-z_][A-Za-z0-9_.]*")]
     Name,

@@ -3,8 +3,8 @@
 use std::mem;
 
 use flow_lang::{Diagnostic, FileId, Main, MainParam, Mode, Program, Scalar, SourceMap, Type, Value};
-use index_vec::index_vec;
 use itertools::Itertools;
+use oxc_index::index_vec;
 
 use super::{
     Checked, Checker, all,

@@ -23,7 +23,7 @@ mod types;
 mod view;
 
 use flow_lang::{Diagnostic, Function, FunctionId, Kernel, KernelId, SourceMap, Span, Type};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 use rustc_hash::FxHashMap;
 
 pub use self::entry::{program, setting};

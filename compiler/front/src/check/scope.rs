@@ -6,7 +6,7 @@ use flow_lang::{
     Diagnostic, FileId, Mode, Span, Stmt, StmtKind, Stream, StreamId, Type, Value, Var, VarId, Vars, View,
     ViewKind,
 };
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 use rustc_hash::FxHashMap;
 
 use super::{

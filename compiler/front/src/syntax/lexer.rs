@@ -6,7 +6,7 @@ use logos::{FilterResult, Lexer, Logos};
 use super::ast::{Magnitude, Number};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Logos)]
-#[logos(skip r"\s+|//[^\n]*")]
+#[logos(skip(r"\s+|//[^\n]*", allow_greedy = true))]
 pub enum Token {
     #[regex(r"[\p{XID_Start}_]\p{XID_Continue}*")]
     Name,

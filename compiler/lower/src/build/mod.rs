@@ -11,8 +11,8 @@ mod wide;
 use flow_ir::LoopId;
 use flow_lang::Span;
 use flow_machine::Machine;
-use index_vec::IndexVec;
 use itertools::izip;
+use oxc_index::IndexVec;
 use rustc_hash::FxHashMap;
 
 pub use self::data::{Data, Form, Operation};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use flow_ir::LoopId;
 use flow_lang::Span;
-use index_vec::{IndexVec, define_index_type};
+use oxc_index::{IndexVec, define_index_type};
 
 use super::{Graph, Id};
 use crate::FaultSite;

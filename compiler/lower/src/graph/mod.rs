@@ -13,7 +13,7 @@ use std::rc::Rc;
 use flow_ir::LoopId;
 use flow_lang::Span;
 use flow_machine::Op;
-use index_vec::{IndexVec, define_index_type};
+use oxc_index::{IndexVec, define_index_type};
 use rustc_hash::FxHashMap;
 
 pub use self::effect::{Access, Area, Body, Carried, Cell, Effect, Loop, Object, ObjectId, Trips};

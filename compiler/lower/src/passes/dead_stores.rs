@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use flow_ir::{Argument, Loop, LoopId, Node, Operand, Operation, Trips, Uniform};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 use rustc_hash::FxHashMap;
 
 use super::operations;

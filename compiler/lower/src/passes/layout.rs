@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use flow_ir::{Argument, Node, Operand, Uniform};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 use super::for_each_operand;
 use crate::graph::Area;

@@ -3,7 +3,7 @@
 use flow_ir::{Call, Carried, Loop, LoopId, Node, Operand, Operation, Trips, Uniform, Value};
 use flow_lang::Span;
 use flow_machine::{MAX_OPERANDS, Machine, Op, UnitKind};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 use rustc_hash::FxHashMap;
 
 pub(super) struct Emitter<'a> {

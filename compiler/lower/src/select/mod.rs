@@ -13,7 +13,7 @@ mod usage;
 
 use flow_ir::{Argument, Operand, Uniform};
 use flow_machine::{Machine, Op};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::emit::Emitter;

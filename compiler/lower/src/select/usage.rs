@@ -1,7 +1,7 @@
 //! How many users each value has, and how much of it they look at.
 
 use flow_machine::Op;
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 use crate::graph::{Body, Effect, Id, Loop, Node, Trips};
 

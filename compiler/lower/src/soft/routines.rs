@@ -114,7 +114,7 @@ fn relocated(
     }
     let arguments = &routine.convention.arguments;
     for scalar in code.iter_mut().flat_map(scalars).filter(|scalar| **scalar != Scalar::ZERO) {
-        let from_last = match arguments.get(usize::from(scalar.0) - 1) {
+        let from_last = match arguments.raw.get(usize::from(scalar.0) - 1) {
             Some(Word::Records) => 1,
             Some(Word::Stream { param }) => 2 + param,
             Some(other) => unreachable!("a routine has no {other:?}"),

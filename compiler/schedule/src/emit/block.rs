@@ -4,7 +4,7 @@ use flow_ir::{LoopId, Uniform};
 use flow_lang::Span;
 use flow_machine::microcode::{Instruction, Issue, Operand, ScalarOp, Stage, Write};
 use flow_machine::{FileId, Op, UnitId};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 use super::Shape;
 use crate::Context;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use flow_ir::{Argument, Call, Schedule, Trips};
 use flow_machine::microcode::{Control, Operand, Scalar, ScalarOp};
 use flow_machine::{FileId, Machine};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 use super::{BRANCH_WORDS, Code, Shape};
 use crate::Context;

@@ -1,8 +1,8 @@
 //! What units and latencies allow at best.
 
 use flow_machine::{Machine, UnitId, UnitKind};
-use index_vec::IndexVec;
 use itertools::Itertools;
+use oxc_index::IndexVec;
 
 use super::{Graph, Node, NodeId, Role, Value};
 use crate::fabric::{Fabric, Form};

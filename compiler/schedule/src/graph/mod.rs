@@ -11,7 +11,7 @@ use std::rc::Rc;
 use flow_ir::{Operand, Uniform};
 use flow_lang::Span;
 use flow_machine::FileId;
-use index_vec::{IndexVec, define_index_type};
+use oxc_index::{IndexVec, define_index_type};
 
 pub use self::bounds::{Bound, Load, latest_times};
 pub use self::build::Builder;

@@ -3,8 +3,8 @@
 //! The graph falls into trees, whose inner nodes have one consumer each. A tree is taken whole, and depth first.
 //! One that leaves no more values waiting than before goes first; otherwise a [`Preference`] decides.
 
-use index_vec::IndexVec;
 use itertools::Itertools;
+use oxc_index::IndexVec;
 
 use super::{Graph, NodeId, Role, ValueId};
 
@@ -113,7 +113,7 @@ impl<'g> Forest<'g> {
 
         let mut order = in_phase(Phase::First).collect_vec();
         let (mut waiting, mut peak) = (0, 0);
-        while let Some(place) = ready.iter().position_min_by_key(|&&root| {
+        while let Some(place) = ready.iter().position_min_by_key(|&root| {
             let cost = match preference {
                 _ if growth[root] <= 0 => (growth[root].signum() - 1, 0),
                 Preference::Layers => (layer[root], growth[root]),

@@ -21,7 +21,7 @@ use std::collections::BinaryHeap;
 
 use fastrand::Rng;
 use flow_machine::{FileId, UnitId};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 use self::choose::Choice;
 pub use self::placement::{Placement, Spot, Stay};

@@ -1,7 +1,7 @@
 //! What placing gives: a spot for each node, and a stay for each value in each file that reads it.
 
 use flow_machine::FileId;
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 use super::table::Charge;
 use crate::fabric::{Form, Route};

@@ -1,7 +1,7 @@
 //! Who holds each unit, bus and write port in each cycle, and how full each register file is.
 
 use flow_machine::{BusId, FileId, Machine, PortId, UnitId};
-use index_vec::IndexVec;
+use oxc_index::IndexVec;
 
 use crate::fabric::Route;
 use crate::graph::{NodeId, ValueId};

@@ -5,8 +5,8 @@
 
 use flow_ir::{Operand, Value};
 use flow_machine::FileId;
-use index_vec::IndexVec;
 use itertools::Itertools;
+use oxc_index::IndexVec;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{BlockId, End, Program};

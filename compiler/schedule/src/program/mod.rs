@@ -6,7 +6,7 @@ mod scalars;
 use std::ops::RangeInclusive;
 
 use flow_ir::{Call, Kernel, Loop, LoopId, Node, Operand, Operation, Trips};
-use index_vec::{IndexVec, define_index_type};
+use oxc_index::{IndexVec, define_index_type};
 use rustc_hash::FxHashMap;
 
 pub use self::homes::{Home, Homes};

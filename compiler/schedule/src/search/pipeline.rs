@@ -4,8 +4,8 @@ use fastrand::Rng;
 use flow_ir::{Loop, Trips};
 use flow_machine::FileId;
 use flow_machine::microcode::MAX_STAGES;
-use index_vec::IndexVec;
 use itertools::Itertools;
+use oxc_index::IndexVec;
 
 use super::Scheduled;
 use crate::allocate::Leases;
