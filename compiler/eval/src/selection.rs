@@ -163,7 +163,7 @@ impl Selection {
             match &self.data {
                 Some(data) => part.copy_from_slice(&data[start * self.unit..][..part.len()]),
                 None => {
-                    for (record, index) in part.chunks_exact_mut(4).zip(start..) {
+                    for (record, index) in part.as_chunks_mut::<4>().0.iter_mut().zip(start..) {
                         record.copy_from_slice(&(index as i32).to_le_bytes());
                     }
                 }

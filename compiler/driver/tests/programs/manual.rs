@@ -64,3 +64,8 @@ fn the_language_reference() {
 fn the_page_for_users_of_brook() {
     check(include_str!("../../../../docs/from-brook.md"));
 }
+
+#[test]
+fn the_readme() {
+    check(include_str!("../../../../README.md"));
+}

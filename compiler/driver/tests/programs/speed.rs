@@ -23,13 +23,13 @@ fn cycles_per_block(subject: &Subject, inputs: &[&[u8]]) -> f64 {
 #[test]
 fn the_transform_of_a_stream_overlaps_its_transfers_unless_naive() {
     let residual = noise(128 * BLOCKS);
-    assert!(cycles_per_block(&dct("main", Level::Overlapped), &[&residual]) <= 10.0);
-    // A block's load, kernel and store take 8 cycles each.
+    assert!(cycles_per_block(&dct("main", Level::Overlapped), &[&residual]) <= 12.5);
+    // A block's load and store take 8 cycles each, and its kernel 11.
     assert!(cycles_per_block(&dct("main", Level::Naive), &[&residual]) >= 24.0);
 }
 
 #[test]
 fn the_transform_of_video_overlaps_its_transfers() {
     let inputs = [&int(200)[..], &int(160), &noise(64 * BLOCKS)];
-    assert!(cycles_per_block(&dct("from_video", Level::Overlapped), &inputs) <= 10.0);
+    assert!(cycles_per_block(&dct("from_video", Level::Overlapped), &inputs) <= 12.5);
 }

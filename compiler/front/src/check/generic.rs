@@ -168,7 +168,7 @@ impl<'a> Checker<'a> {
             let earlier = (item, routine, site, &values[..]);
             let ty =
                 ty.as_ref().map_or(Ok(Type::I32), |ty| self.in_signature(earlier, |this| this.ty(ty)))?;
-            let ty = Some(&ty).filter(|_| !is_type);
+            let ty = (!is_type).then_some(&ty);
             let value = match (given(self, index, ty)?, default) {
                 (Some(value), _) => value,
                 (None, Some(default)) => self.in_signature(earlier, |this| this.size(default, ty))?,

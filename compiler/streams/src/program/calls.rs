@@ -54,7 +54,7 @@ impl<'a> Generator<'a> {
                     link,
                     &planned.uses[number],
                     &arguments[number],
-                    Some(first).filter(|_| is_loading),
+                    is_loading.then_some(first),
                 )?;
             }
         }
