@@ -11,8 +11,7 @@ use crate::{Number, Problem, Stream, samples};
 pub fn decode(contents: &[u8], ty: &Type) -> Result<Vec<u8>, Problem> {
     let text = str::from_utf8(contents).map_err(|_| "not UTF-8 text: save it as `CSV UTF-8`")?;
     let last_row = text.trim_end().lines().rfind(|line| !is_comment(line)).unwrap_or_default();
-    let delimiter =
-        [b';', b'\t'].into_iter().find(|&byte| last_row.contains(char::from(byte))).unwrap_or(b',');
+    let delimiter = b";\t".iter().copied().find(|&byte| last_row.contains(char::from(byte))).unwrap_or(b',');
     let mut builder = ReaderBuilder::new();
     builder.has_headers(false).flexible(true).trim(Trim::All).delimiter(delimiter);
 
