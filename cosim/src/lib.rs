@@ -25,8 +25,12 @@ pub enum Error {
     #[error("{0}")]
     Mismatch(Box<Mismatch>),
     /// A deadlock, or the limit on cycles, with who waits for what.
-    #[error("{0}")]
-    Hang(String),
+    #[error("{report}")]
+    Hang {
+        report: String,
+        /// The image's section that holds the running kernel.
+        section: Option<usize>,
+    },
     /// The image does something that the hardware leaves undefined.
     #[error("the image breaks the machine's rules: {0}")]
     Illegal(String),

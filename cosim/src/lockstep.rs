@@ -78,9 +78,12 @@ pub fn run(
     let mut carry_on = |simulator: &Simulator| {
         if simulator.cycle() >= max_cycles {
             let waits = simulator.waits();
-            return Err(Error::Hang(format!(
+            let report = format!(
                 "the run has not ended after {max_cycles} cycles, the limit that `--max-cycles` sets:\n{waits}"
-            )));
+            );
+            let section =
+                subject.sections.iter().position(|&address| Some(address) == simulator.running_kernel());
+            return Err(Error::Hang { report, section });
         }
         progress(simulator.cycle()).continue_value().ok_or(Error::Cancelled)
     };
@@ -204,7 +207,7 @@ impl From<flow_sim::Error> for Error {
     fn from(error: flow_sim::Error) -> Error {
         match error {
             flow_sim::Error::Illegal { .. } => Error::Illegal(error.to_string()),
-            flow_sim::Error::Deadlock { .. } => Error::Hang(error.to_string()),
+            flow_sim::Error::Deadlock { .. } => Error::Hang { report: error.to_string(), section: None },
         }
     }
 }

@@ -82,7 +82,8 @@ impl Number {
                     .map(|integer| integer as u64)
             }
         };
-        bits.ok_or_else(|| format!("the type `{scalar}` cannot hold {self}"))
+        let advice = if scalar == Scalar::F32 { " exactly: save the data as 32-bit floats" } else { "" };
+        bits.ok_or_else(|| format!("the type `{scalar}` cannot hold {self}{advice}"))
     }
 }
 

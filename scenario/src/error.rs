@@ -105,7 +105,7 @@ impl From<flow_cosim::Error> for Error {
         use flow_cosim::Error::*;
         let kind = match error {
             Mismatch(_) => Kind::Mismatch,
-            Hang(_) | Illegal(_) | Cancelled => Kind::Failed,
+            Hang { .. } | Illegal(_) | Cancelled => Kind::Failed,
             Input(_) => Kind::BadInput,
             Tool(_) => Kind::Tool,
         };

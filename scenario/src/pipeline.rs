@@ -1,5 +1,6 @@
 //! One run: compile, evaluate beside the simulation, and compare the two.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
@@ -79,17 +80,31 @@ impl Session {
         let (model, rtl_build) = timed(|| self.models.get(&machine, options));
         let processor = Processor { machine: &machine, options, model: model? };
 
-        let is_endless = AtomicBool::new(false);
+        // Whichever of the two cannot finish stops the other.
+        let stop = Arc::new(AtomicBool::new(false));
         let ((evaluated, evaluate), (simulated, simulate)) = beside(
-            || timed(|| evaluate(&compiled.program, &bytes, options, &is_endless)),
-            || timed(|| processor.run(&compiled, &bytes, &is_endless, &mut report)),
+            || timed(|| evaluate(&compiled.program, &bytes, options, &stop)),
+            || {
+                timed(|| {
+                    processor
+                        .run(&compiled, &bytes, &stop, &mut report)
+                        .inspect_err(|_| stop.store(true, Ordering::Relaxed))
+                })
+            },
         );
-        if let (Err(fault), true) = (&evaluated, is_endless.into_inner()) {
-            return Err(Error::fault(
-                &fault.diagnostic().help("if it does end, raise --max-cycles"),
-                &compiled.program.sources,
-            ));
-        }
+        let sources = &compiled.program.sources;
+        let simulated = match (&evaluated, simulated) {
+            (Err(fault @ Fault { cause: Cause::StepLimit(_), .. }), _) => {
+                Err(Error::fault(&fault.diagnostic().help("if it does end, raise --max-cycles"), sources))
+            }
+            (Err(Fault { cause: Cause::Stopped, span }), Err(error)) if error.kind == Kind::Failed => {
+                Err(error.note(format!(
+                    "the evaluator had not ended either, and was at {}",
+                    sources.locate(*span)
+                )))
+            }
+            (_, simulated) => simulated,
+        };
         let results = agree(&compiled, evaluated, simulated?)?;
         if let Some(port) = &options.port {
             report.board = Some(self.run_on_board(port, &machine, &compiled, &bytes, &results)?);
@@ -112,12 +127,12 @@ fn evaluate(
     program: &Program,
     inputs: &[&[u8]],
     options: &Options,
-    is_endless: &AtomicBool,
+    stop: &Arc<AtomicBool>,
 ) -> Result<Results, Fault> {
     let usual = flow_eval::step_limit(inputs.iter().map(|input| input.len()).sum());
     let allowed = options.max_cycles.unwrap_or(0).saturating_mul(STEPS_A_CYCLE);
-    let evaluated = flow_eval::run(program, inputs, usual.max(allowed));
-    is_endless.store(matches!(evaluated, Err(Fault { cause: Cause::StepLimit(_), .. })), Ordering::Relaxed);
+    let evaluated = flow_eval::run_until(program, inputs, usual.max(allowed), stop.clone());
+    stop.fetch_or(matches!(evaluated, Err(Fault { cause: Cause::StepLimit(_), .. })), Ordering::Relaxed);
     evaluated
 }
 

@@ -57,6 +57,11 @@ impl Processor<'_> {
         };
         let finished = self.simulate(run(regions), stop).map_err(|error| match error {
             flow_cosim::Error::Mismatch(mismatch) => with_source(&mismatch, compiled),
+            error @ flow_cosim::Error::Hang { section: Some(section), .. } => {
+                let kernel = &compiled.kernels[section];
+                let location = compiled.program.sources.locate(kernel.graph.span);
+                Error::from(error).note(format!("that kernel is `{}`, at {location}", kernel.name))
+            }
             error => error.into(),
         })?;
         if let (Some(folder), Some(_)) = (vcd, self.model) {

@@ -98,6 +98,11 @@ impl Simulator {
         self.0.memory()
     }
 
+    /// By its key in [`Outcome::kernels`].
+    pub fn running_kernel(&self) -> Option<u32> {
+        self.0.running_kernel()
+    }
+
     /// Who waits for what, a line each.
     pub fn waits(&self) -> String {
         self.0.waits()

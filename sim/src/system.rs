@@ -20,6 +20,7 @@ pub trait Simulate: Send {
     fn trace(&mut self, trace: &mut Trace) -> Result<Option<Outcome>, Error>;
     fn cycle(&self) -> u64;
     fn memory(&self) -> &Memory;
+    fn running_kernel(&self) -> Option<u32>;
     fn waits(&self) -> String;
 }
 
@@ -144,6 +145,11 @@ impl<const B: usize> Simulate for System<B> {
 
     fn memory(&self) -> &Memory {
         &self.bus.memory
+    }
+
+    fn running_kernel(&self) -> Option<u32> {
+        let microcontroller = &self.processor.microcontroller;
+        microcontroller.latest.filter(|_| microcontroller.is_busy())
     }
 
     fn waits(&self) -> String {

@@ -77,6 +77,12 @@ fn a_long_run_ends_by_itself() {
     here.flow(&format!("{RUN} --max-cycles 100")).exits(1).complains("100 cycles");
     here.write("endless.flow", "program main(out n: i32) {\n    while n >= 0 { n &= 1; }\n}");
     here.flow("run endless.flow --machine tiny").exits(1).complains("endless.flow:2:");
+    let kernel = "kernel spin(in x: i32, out y: i32) { while y >= 0 { y &= x; } }";
+    here.write("spin.flow", format!("{kernel}\nprogram main(out y: [i32]) {{ spin(range(9), y); }}"));
+    here.flow("run spin.flow --machine tiny --max-cycles 100000 --rtl none")
+        .exits(1)
+        .complains("that kernel is `spin`, at spin.flow:1:8")
+        .complains("the evaluator had not ended either, and was at spin.flow:1:38");
 }
 
 #[test]

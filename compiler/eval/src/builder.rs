@@ -83,8 +83,10 @@ impl<'a> Builder<'a> {
             memory,
             streams: IndexVec::new(),
             pushed: vec![],
-            steps: step_limit,
+            steps: 0,
+            later_steps: step_limit,
             step_limit,
+            stop: Default::default(),
             fault: None,
         })
     }

@@ -31,6 +31,8 @@ pub enum Cause {
     TooLarge(usize),
     #[error("still running after {0} steps: the program may never end")]
     StepLimit(u64),
+    #[error("the evaluation was stopped")]
+    Stopped,
     #[error("the data for `{0}` is missing or does not fit its type")]
     BadInput(String),
 }

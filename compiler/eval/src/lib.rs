@@ -17,6 +17,8 @@ mod stmt;
 mod streams;
 
 use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use flow_lang::{Expr, Function, FunctionId, MainParam, Program, Value, Vars};
 use oxc_index::IndexVec;
@@ -35,12 +37,23 @@ pub fn step_limit(input_bytes: usize) -> u64 {
 /// Runs the entry program. `inputs` holds the plain parameters and `in` streams in the order of their
 /// declaration, as they lie in memory; the result holds the `out` parameters likewise.
 pub fn run(program: &Program, inputs: &[&[u8]], step_limit: u64) -> Result<Vec<Vec<u8>>, Fault> {
+    run_until(program, inputs, step_limit, Arc::default())
+}
+
+/// As [`run`], but it gives up soon after `stop` is set.
+pub fn run_until(
+    program: &Program,
+    inputs: &[&[u8]],
+    step_limit: u64,
+    stop: Arc<AtomicBool>,
+) -> Result<Vec<Vec<u8>>, Fault> {
     let main = &program.main;
     let mut builder = Builder::new(&program.functions, &program.kernels, &main.vars);
     let homes: IndexVec<_, _> = main.vars.iter().map(|var| builder.allocate(var.ty.size())).collect();
     builder.frame = homes.iter().map(|&at| builder::Home::Memory(at)).collect();
     let body = builder.statements(&main.body);
     let mut state = builder.finish(step_limit, main.span)?;
+    state.stop = stop;
     state.streams = main.streams.iter().map(|_| Rc::default()).collect();
 
     let mut inputs = inputs.iter();
@@ -89,7 +102,7 @@ pub fn constant(
     let (action, result) = builder.stage(expr);
     let mut state = builder.finish(*steps, expr.span)?;
     let _ = action(&mut state);
-    *steps = state.steps;
+    *steps = state.steps + state.later_steps;
     match state.fault.take() {
         Some(fault) => Err(fault),
         None => Ok(Value::new(expr.ty.clone(), state.bytes(result, expr.ty.size()))),

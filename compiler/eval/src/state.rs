@@ -1,11 +1,15 @@
 //! A running program's state, and the pieces of code that act on it.
 
 use std::rc::Rc;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use flow_lang::{Scalar, Span, StreamId};
 use oxc_index::IndexVec;
 
 use crate::{Cause, Fault, arithmetic};
+
+const STEPS_BETWEEN_LOOKS: u64 = 1 << 24;
 
 pub struct State {
     /// Scalar variables, as words.
@@ -16,8 +20,11 @@ pub struct State {
     pub streams: IndexVec<StreamId, Rc<Vec<u8>>>,
     /// What the running kernel has pushed, for each of its variables.
     pub pushed: Vec<Vec<u8>>,
+    /// The steps that may be taken before the next look at `stop`, and those left after them.
     pub steps: u64,
+    pub later_steps: u64,
     pub step_limit: u64,
+    pub stop: Arc<AtomicBool>,
     pub fault: Option<Fault>,
 }
 
@@ -60,9 +67,22 @@ impl State {
     #[inline(always)]
     pub fn spend(&mut self, steps: u64, span: Span) -> Outcome<()> {
         if steps > self.steps {
-            return Err(self.fail(Cause::StepLimit(self.step_limit).at(span)));
+            self.draw(steps, span)?;
         }
         self.steps -= steps;
+        Ok(())
+    }
+
+    #[cold]
+    fn draw(&mut self, steps: u64, span: Span) -> Outcome<()> {
+        let left = self.steps + self.later_steps;
+        if steps > left {
+            return Err(self.fail(Cause::StepLimit(self.step_limit).at(span)));
+        } else if self.stop.load(Ordering::Relaxed) {
+            return Err(self.fail(Cause::Stopped.at(span)));
+        }
+        self.steps = left.min(steps.max(STEPS_BETWEEN_LOOKS));
+        self.later_steps = left - self.steps;
         Ok(())
     }
 }

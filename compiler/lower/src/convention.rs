@@ -38,6 +38,12 @@ pub enum Word {
         param: usize,
         word: usize,
     },
+    /// `u32::MAX` divided by such a word, or by its magnitude if it is `signed`. Anything if the word is 0.
+    Reciprocal {
+        param: usize,
+        word: usize,
+        signed: bool,
+    },
     /// The address of a copy of a plain parameter, in every lane.
     PlainCopy {
         param: usize,

@@ -158,7 +158,7 @@ fn a_hang_ends_by_itself_and_says_who_waits() {
             ..Image::default()
         };
         match run(&machine, &model, &image, Vec::new(), Timing::default()) {
-            Err(Error::Hang(report)) => report,
+            Err(Error::Hang { report, .. }) => report,
             _ => panic!("it did not hang"),
         }
     };

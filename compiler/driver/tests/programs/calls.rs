@@ -162,3 +162,16 @@ fn kernels_that_do_not_fit_together_take_turns() {
     );
     subject.check(&[&noise(4 * 3000)]);
 }
+
+#[test]
+fn a_kernel_divides_by_a_parameter_without_a_loop() {
+    let source = "
+        kernel split(n: i32, in x: i32, out y: [i32; 3]) { y = [x / n, x % n, (x as u32 / n as u32) as i32]; }
+        program main(n: i32, in x: [i32], out y: [[i32; 3]]) { split(n, x, y); }";
+    let subject = Subject::new(source, &machine("default", ""), Level::Overlapped);
+    assert_eq!(subject.compiled.kernels[0].schedule.loops.len(), 1);
+    let x = [noise(4000), [0, 1, -1, i32::MIN, i32::MAX, 1280].map(int).concat()].concat();
+    for n in [0, 1, -1, 3, 640, -640, 0x1234_5678, i32::MAX, i32::MIN] {
+        subject.check(&[&int(n), &x]);
+    }
+}

@@ -189,11 +189,17 @@ impl<'a> Checker<'a> {
     pub fn resolve(&mut self, name: &Name) -> Checked<Binding> {
         if let Some(position) = self.body.scope.position(&name.text) {
             return match self.body.scope.bindings[position].1.clone() {
-                Binding::Var(..) | Binding::Stream { .. } if position < self.body.barrier => self.fail(
-                    Diagnostic::error("not-constant", format!("`{name}` is not a constant"))
+                binding @ (Binding::Var(..) | Binding::Stream { .. }) if position < self.body.barrier => {
+                    let error = Diagnostic::error("not-constant", format!("`{name}` is not a constant"))
                         .label(name.span, "known only at run time")
-                        .help("only literals, `const`s and size parameters are known at compile time"),
-                ),
+                        .help("only literals, `const`s and size parameters are known at compile time");
+                    self.fail(match binding {
+                        Binding::Stream { .. } => {
+                            error.help("a stream may have any length: `let t: [T] = [v; n];`")
+                        }
+                        _ => error,
+                    })
+                }
                 Binding::Type(_) => self.fail(
                     Diagnostic::error("wrong-kind", format!("expected a value, found the type `{name}`"))
                         .label(name.span, ""),

@@ -1,9 +1,10 @@
-//! Division in software: by a constant through its reciprocal, otherwise a bit at a time.
+//! Division in software: by a constant or a parameter through its reciprocal, otherwise a bit at a time.
 
 use flow_machine::Op;
 
 use super::Builder;
-use crate::graph::{Graph, Id, Linear};
+use crate::Word;
+use crate::graph::{Graph, Id, Linear, Node};
 
 /// Division of numbers up to this long is spelled out if the budget allows, so that it can be pipelined.
 const MOST_UNROLLED_BITS: u32 = 16;
@@ -21,9 +22,15 @@ impl Builder<'_> {
             let negated = if signed { self.graph.scale(word, -1) } else { word };
             self.graph.binary(Op::Max, word, negated)
         });
-        let [quotient, remainder] = match self.graph.as_constant(divisor) {
-            Some(divisor) => self.divide_by_constant(dividend, divisor),
-            None => self.long_division(dividend, divisor),
+        let [quotient, remainder] = match (self.graph.as_constant(divisor), self.graph.node(b)) {
+            (Some(divisor), _) => self.divide_by_constant(dividend, divisor),
+            // The most frugal style spares the argument.
+            (None, &Node::Argument(Word::Plain { param, word })) if self.budget > 0 => {
+                let reciprocal =
+                    self.graph.add_node(Node::Argument(Word::Reciprocal { param, word, signed }));
+                self.divide_by_reciprocal(dividend, divisor, reciprocal)
+            }
+            (None, _) => self.long_division(dividend, divisor),
         };
         let opposed = self.graph.binary(Op::Xor, negative[0], negative[1]);
         let [quotient, remainder] =
@@ -50,6 +57,17 @@ impl Builder<'_> {
         let quotient = self.graph.bounded(quotient, greatest as u32 / divisor);
         let remainder = self.graph.add_multiple(dividend, quotient, (divisor as i32).wrapping_neg());
         [quotient, self.graph.bounded(remainder, (divisor - 1).min(greatest as u32))]
+    }
+
+    /// The first estimate is at most one too low. Dividing by zero leaves the dividend as the remainder.
+    fn divide_by_reciprocal(&mut self, dividend: Id, divisor: Id, reciprocal: Id) -> [Id; 2] {
+        let graph = &mut self.graph;
+        let estimate = multiply_high(graph, dividend, reciprocal);
+        let taken = graph.binary(Op::Mul, estimate, divisor);
+        let rest = graph.sub(dividend, taken);
+        let (is_right, reduced) = (graph.binary(Op::Ltu, rest, divisor), graph.sub(rest, divisor));
+        let is_low = graph.not(is_right);
+        [graph.add(estimate, is_low), graph.select(is_right, rest, reduced)]
     }
 
     /// `value * factor >> shift`, without overflow. The factor has up to 33 bits.

@@ -123,7 +123,7 @@ impl Builder<'_> {
     }
 
     /// The bits of a settled scalar, if they are known.
-    fn known_bits(&self, a: &Data) -> Option<u64> {
+    pub(super) fn known_bits(&self, a: &Data) -> Option<u64> {
         a.words()
             .into_iter()
             .rev()

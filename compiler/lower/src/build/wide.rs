@@ -67,8 +67,41 @@ impl Builder<'_> {
     fn wide_divide(&mut self, a: &Data, b: &Data) -> [[Id; 2]; 2] {
         let zero = Data::zero(&a.ty);
         let negative = [a, b].map(|data| self.compare(BinaryOp::Lt, data, &zero));
-        let [low, high] = negate_if(&mut self.graph, negative[0], a.pair());
+        let dividend = negate_if(&mut self.graph, negative[0], a.pair());
         let divisor = negate_if(&mut self.graph, negative[1], b.pair());
+        let [quotient, remainder] = match self.known_bits(&Data::from_pair(&U64, divisor)) {
+            Some(divisor @ 1..) => self.wide_divide_by_constant(dividend, divisor),
+            _ => self.wide_long_division(dividend, divisor),
+        };
+        let by_zero = self.compare(BinaryOp::Eq, b, &zero);
+        let graph = &mut self.graph;
+        let opposed = graph.binary(Op::Xor, negative[0], negative[1]);
+        let (quotient, ones) = (negate_if(graph, opposed, quotient), graph.constant(u32::MAX));
+        [select(graph, by_zero, [ones; 2], quotient), negate_if(graph, negative[0], remainder)]
+    }
+
+    fn wide_divide_by_constant(&mut self, dividend: [Id; 2], divisor: u64) -> [[Id; 2]; 2] {
+        let graph = &mut self.graph;
+        let [by, mask, reciprocal] = [divisor, divisor - 1, u64::MAX / divisor]
+            .map(|number| [number as u32, (number >> 32) as u32].map(|word| graph.constant(word)));
+        if divisor.is_power_of_two() {
+            let count = graph.constant(divisor.ilog2());
+            let remainder = [0, 1].map(|word| graph.binary(Op::And, dividend[word], mask[word]));
+            return [shift(graph, Op::Shr, dividend, count), remainder];
+        }
+        // At most one too low.
+        let estimate = upper_product(graph, dividend, reciprocal);
+        let taken = multiply(graph, estimate, by);
+        let rest = subtract(graph, dividend, taken);
+        let is_low = self.compare(BinaryOp::Ge, &Data::from_pair(&U64, rest), &Data::from_pair(&U64, by));
+        let reduced = subtract(&mut self.graph, rest, by);
+        [
+            add(&mut self.graph, estimate, [is_low, Graph::ZERO]),
+            select(&mut self.graph, is_low, reduced, rest),
+        ]
+    }
+
+    fn wide_long_division(&mut self, [low, high]: [Id; 2], divisor: [Id; 2]) -> [[Id; 2]; 2] {
         let start = [low, high, Graph::ZERO, Graph::ZERO];
         let [low, high, rest_low, rest_high] = self.repeat((64, 1), &[], start, |builder, _, state| {
             let mut doubled = state;
@@ -84,11 +117,7 @@ impl Builder<'_> {
             let rest = select(&mut builder.graph, digit, reduced, trial);
             [builder.graph.add(doubled[0], digit), doubled[1], rest[0], rest[1]]
         });
-        let by_zero = self.compare(BinaryOp::Eq, b, &zero);
-        let graph = &mut self.graph;
-        let opposed = graph.binary(Op::Xor, negative[0], negative[1]);
-        let (quotient, ones) = (negate_if(graph, opposed, [low, high]), graph.constant(u32::MAX));
-        [select(graph, by_zero, [ones; 2], quotient), negate_if(graph, negative[0], [rest_low, rest_high])]
+        [[low, high], [rest_low, rest_high]]
     }
 }
 
@@ -125,6 +154,19 @@ fn multiply(graph: &mut Graph, a: [Id; 2], b: [Id; 2]) -> [Id; 2] {
         graph.binary(Op::Mul, a[0], b[0]),
         graph.sum(&Linear { constant: 0, terms: high.map(|term| (term, 1)).to_vec() }),
     ]
+}
+
+/// The high half of an unsigned product.
+fn upper_product(graph: &mut Graph, a: [Id; 2], b: [Id; 2]) -> [Id; 2] {
+    let multiply_add = |graph: &mut Graph, a, b, more| {
+        let product = multiply(graph, [a, Graph::ZERO], [b, Graph::ZERO]);
+        add(graph, product, [more, Graph::ZERO])
+    };
+    let carry = multiply_high(graph, a[0], b[0]);
+    let [middle, first] = multiply_add(graph, a[1], b[0], carry);
+    let [_, second] = multiply_add(graph, a[0], b[1], middle);
+    let top = multiply_add(graph, a[1], b[1], first);
+    add(graph, top, [second, Graph::ZERO])
 }
 
 fn shift(graph: &mut Graph, op: Op, [low, high]: [Id; 2], count: Id) -> [Id; 2] {

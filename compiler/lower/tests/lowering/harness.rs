@@ -127,6 +127,9 @@ pub fn run(
     let is_out = |param: usize| kernel.params[param].mode == Mode::Out;
     let input = |param: usize| &inputs[(0..param).filter(|&earlier| !is_out(earlier)).count()];
     let run_bytes = |param: usize| kernel.vars[kernel.params[param].var].ty.size() * RECORDS_PER_LANE;
+    let plain = |param: usize, word: usize| {
+        u32::from_le_bytes(std::array::from_fn(|byte| *input(param).get(4 * word + byte).unwrap_or(&0xa5)))
+    };
     let written = |bytes: &[u8]| bytes.iter().copied().map(Some).collect_vec();
     let mut interpreter = Interpreter::new(machine);
     for (number, &word) in lowered.convention.arguments.iter().enumerate() {
@@ -139,9 +142,11 @@ pub fn run(
         };
         let argument = match word {
             Word::Records => RECORDS_PER_LANE as u32,
-            Word::Plain { param, word } => u32::from_le_bytes(std::array::from_fn(|byte| {
-                *input(param).get(4 * word + byte).unwrap_or(&0xa5)
-            })),
+            Word::Plain { param, word } => plain(param, word),
+            Word::Reciprocal { param, word, signed } => {
+                let divisor = plain(param, word);
+                u32::MAX / if signed { (divisor as i32).unsigned_abs() } else { divisor }.max(1)
+            }
             _ => {
                 let start = interpreter.banks[0].bytes.len().next_multiple_of(8) + 8;
                 for (lane, bank) in interpreter.banks.iter_mut().enumerate() {

@@ -9,7 +9,7 @@ use flow_machine::controller::{BROADCAST, Queue, banks};
 use super::arithmetic::Operand;
 use super::views::Selection;
 use super::{Generator, Result};
-use crate::code::{Word, little_endian};
+use crate::code::{Arithmetic, Word, little_endian};
 use crate::plan::{Link, Planned, Use};
 use crate::runtime::access::Access;
 use crate::runtime::bytes::is_word_aligned;
@@ -80,6 +80,12 @@ impl<'a> Generator<'a> {
             Role::First => return Ok(KernelArgument::First),
             Role::Plain { param, word } => {
                 return self.plain_word(&arguments.values[&param], word).map(KernelArgument::Fixed);
+            }
+            Role::Reciprocal { param, word, signed } => {
+                let divisor = self.plain_word(&arguments.values[&param], word)?;
+                let negative = if signed { (&divisor).less(0) } else { 0.into() };
+                let magnitude = self.b.choose(negative, (&divisor).negated(), divisor);
+                return Ok(KernelArgument::Fixed(self.b.keep(Word::from(u32::MAX) / magnitude)));
             }
             Role::Room { param } => return Ok(KernelArgument::Fixed(room(param).into())),
             Role::Skip { param } => return Ok(KernelArgument::Fixed(self.skipped(room(param)))),

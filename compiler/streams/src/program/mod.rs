@@ -126,7 +126,8 @@ fn too_large(program: &Program, machine: &Machine, needed: u64) -> Diagnostic {
     let size = needed.div_ceil(1024).next_power_of_two();
     Diagnostic::error("program-too-large", message)
         .label(program.main.span, "")
-        .help(format!("keep large arrays in streams, or set `controller_kb = {size}` in the machine file"))
+        .help(format!("set `controller_kb = {size}` in the machine file"))
+        .help("or keep large arrays in streams, and put repeated calls in a loop: each call takes room of its own")
 }
 
 impl<'a> Generator<'a> {
