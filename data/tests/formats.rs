@@ -112,7 +112,10 @@ fn png_channels_change_only_where_nothing_is_lost() {
 fn no_value_is_narrowed() {
     let double = npy("{'descr': '<f8', 'fortran_order': False, 'shape': (1,)}\n", &0.1f64.to_le_bytes());
     for (read, message) in [
-        (decode("a.npy", double, F32), "a.npy: record 0: the type `f32` cannot hold 0.1"),
+        (
+            decode("a.npy", double, F32),
+            "a.npy: record 0: the type `f32` cannot hold 0.1 exactly: save the data as 32-bit floats",
+        ),
         (decode("a.csv", "1\r\n\r\n256", U8), "a.csv: line 3, column 1: the type `u8` cannot hold 256"),
         (decode("a.csv", "1.5", I32), "a.csv: line 1, column 1: the type `i32` cannot hold 1.5"),
         (decode("a.csv", "1e39", F32), "a.csv: line 1, column 1: `1e39` is not a value of type `f32`"),

@@ -16,6 +16,10 @@ const BELOW_MULTIPLIERS: f64 = 9.0;
 const EAGER: f64 = 16.0;
 /// nextpnr does well by itself on a chip whose blocks are used less than this.
 const CROWDED: f64 = 0.4;
+/// The router's alternate weights keep the clock, but never raise the price of a shared wire, so a crowded chip takes
+/// hours. These do, and have no options on the command line.
+const ROUTER_SETTINGS: [(&str, &str); 2] =
+    [("router2/currCongWeightMult", "2.0"), ("router2/histCongWeight", "1.0")];
 
 struct Block {
     /// From the top, with dots between.
@@ -32,7 +36,7 @@ struct Wish {
     weight: f64,
 }
 
-/// The netlist as JSON, with the attribute `BEL` on its blocks.
+/// The netlist as JSON, with the attribute `BEL` on its blocks, and settings for the router.
 pub fn plan(mut netlist: Netlist, chip: &Chip) -> String {
     let (area, capacity) = (netlist.area(), chip.capacity());
     let shares = [(area.dsp, capacity.dsp), (area.bram, capacity.bram)]
@@ -58,6 +62,8 @@ pub fn plan(mut netlist: Netlist, chip: &Chip) -> String {
             }
         }
     }
+    let top = netlist.modules.get_mut(&netlist.top).expect("parsing found it");
+    top.settings.extend(ROUTER_SETTINGS.map(|(name, value)| (name.into(), value.into())));
     serde_json::to_string(&netlist).expect("a netlist is plain data")
 }
 

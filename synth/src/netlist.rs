@@ -19,6 +19,9 @@ pub struct Netlist {
 #[derive(Clone, Deserialize, Serialize)]
 pub(crate) struct Module {
     attributes: BTreeMap<String, Value>,
+    /// For nextpnr.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub settings: BTreeMap<String, String>,
     ports: Box<RawValue>,
     pub cells: BTreeMap<String, Cell>,
     netnames: Box<RawValue>,

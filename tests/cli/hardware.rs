@@ -44,7 +44,7 @@ fn a_wrong_board_file_names_place_and_cause() {
         ("LFE5U-85F", "iCE40", "b.toml:2:1: `device`: flow knows ECP5"),
         ("mhz = 75", "mhz = 900", "b.toml:4:1: `mhz`: the PLL cannot make 900 MHz"),
         ("mhz = 75", "mhz = nan", "the PLL cannot make NaN MHz"),
-        ("128", "100", "100 is not a power of two"),
+        ("= 64", "= 100", "100 is not a power of two"),
         ("3_000_000", "12_000_000", "cannot make 12000000 baud; the nearest is 12500000"),
         ("3_000_000", "0", "cannot make 0 baud"),
         ("\"L4\"", "\"m1\"", "b.toml:11:1: `pins.transmit`: pin m1 is used twice"),
@@ -74,8 +74,8 @@ fn synthesis_reports_area_and_refuses_what_does_not_fit() {
         modules.iter().any(|part| part["module"] == "flow_cluster" && part["instances"] == 2),
         "{report}"
     );
-    // Three banks of 16 KB take 8 block RAMs each.
-    assert!(modules.iter().any(|part| part["module"] == "flow_bank" && part["bram"] == 24), "{report}");
+    // The controller's 16 KB take 8 block RAMs, and each lane's 8 KB take 4.
+    assert!(modules.iter().any(|part| part["module"] == "flow_bank" && part["bram"] == 16), "{report}");
 
     let too_large = here.flow("synth --machine tiny --board ulx3s-25f --memory-kb 64");
     too_large.exits(1).complains("block RAMs, and the chip has 56");

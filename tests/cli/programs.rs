@@ -82,7 +82,7 @@ fn a_long_run_ends_by_itself() {
     here.flow("run spin.flow --machine tiny --max-cycles 100000 --rtl none")
         .exits(1)
         .complains("that kernel is `spin`, at spin.flow:1:8")
-        .complains("the evaluator had not ended either, and was at spin.flow:1:38");
+        .complains("the evaluator had not ended either, and was at spin.flow:1:44");
 }
 
 #[test]

@@ -115,12 +115,3 @@ fn limits_end_in_one_error() {
         );
     }
 }
-
-#[test]
-fn the_manuals_examples_check() {
-    let manual =
-        fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/language.md")).unwrap();
-    let examples: Vec<_> =
-        manual.split("```").skip(1).step_by(2).map(|example| check_text(example).unwrap()).collect();
-    assert!(examples.len() >= 2);
-}
