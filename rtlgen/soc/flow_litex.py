@@ -6,7 +6,7 @@ from pathlib import Path
 from litex.gen import LiteXModule
 from litex.soc.integration.soc import SoC, SoCRegion
 from litex.soc.interconnect import axi
-from migen import ClockSignal, Instance, ResetSignal, Signal
+from migen import ClockSignal, If, Instance, ResetSignal, Signal
 
 FOLDER = Path(__file__).resolve().parent
 REGISTER_BYTES = 0x100
@@ -51,7 +51,7 @@ class Flow(LiteXModule):
             ports[f"i_s_axil_{channel}prot"] = Signal(3)
         # The processor needs a longer reset than LiteX promises.
         age = Signal(6)
-        self.sync += age.eq(age + ~age[5])
+        self.sync += If(~age[5], age.eq(age + 1))
         running = age[5] & ~ResetSignal()
         self.specials += Instance("flow_top", i_aclk=ClockSignal(), i_aresetn=running, o_irq=self.irq, **ports)
         for path in (FOLDER / "files.f").read_text().split():

@@ -7,7 +7,7 @@ from cocotb.triggers import ClockCycles
 from cocotbext.axi import AxiLiteBus, AxiLiteMaster
 from host import FLOW, Program, execute, golden, power_up
 
-REGISTERS, IMAGE, JOB, SOURCE, TARGET = 0x90000000, 0x40000000, 0x40008000, 0x40009000, 0x4000A002
+REGISTERS, IMAGE, JOB, SOURCE, TARGET = 0x90000000, 0x40000000, 0x4000C000, 0x4000D000, 0x4000E002
 BLOCKS = 5
 
 

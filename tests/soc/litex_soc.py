@@ -1,4 +1,4 @@
-"""Writes `soc.v`: a LiteX SoC with the processor of ./rtl, whose bus a bench drives in place of a CPU."""
+"""Writes `litex.v`: a LiteX SoC with the processor of ./rtl, whose bus a bench drives in place of a CPU."""
 
 import sys
 
@@ -35,4 +35,4 @@ if has_dram:
     soc.add_sdram("sdram", soc.phy, module, l2_cache_size=0)
 add_flow(soc, origin=0x90000000)
 soc.finalize()
-platform.get_verilog(soc, name="soc", regular_comb=False).write("soc.v")
+platform.get_verilog(soc, name="soc").write("litex.v")

@@ -37,6 +37,9 @@ def test_buffers_start_and_end_anywhere(written, tmp_path, machine, cases):
 def test_it_runs_in_a_litex_soc(written, tmp_path, machine, memory):
     sources = written(machine, DCT)
     subprocess.run([sys.executable, HERE / "litex_soc.py", memory], cwd=tmp_path, check=True)
+    # Under Icarus, LiteX's combinational blocks wake each other for ever. Yosys turns them into assignments.
+    script = "read_verilog litex.v; proc -norom; opt; write_verilog -noattr soc.v"
+    subprocess.run(["yosys", "-q", "-p", script], cwd=tmp_path, check=True)
     simulate(tmp_path, [tmp_path / "soc.v", *sources], "soc", "litex_bench", "transforms")
 
 
