@@ -18,6 +18,8 @@ pub fn decode(contents: &[u8], ty: &Type) -> Result<Vec<u8>, Problem> {
     let scalars = ty.scalars();
     let mut columns: Vec<usize> = (0..scalars.len()).collect();
     let mut width = None;
+    // Words that do not suit as a header are a title if a header follows, and otherwise this error.
+    let mut title = None;
     let mut bytes = Vec::new();
     for row in builder.from_reader(contents).into_records() {
         let row = row?;
@@ -27,10 +29,13 @@ pub fn decode(contents: &[u8], ty: &Type) -> Result<Vec<u8>, Problem> {
             continue;
         }
         if width.is_none() && row.iter().filter(|cell| !cell.is_empty()).all(is_name) {
-            columns =
-                columns_by_name(&row, cells, ty).map_err(|problem| format!("{}: {problem}", place()))?;
-            width = Some(cells);
+            match columns_by_name(&row, cells, ty) {
+                Ok(found) => (columns, width, title) = (found, Some(cells), None),
+                Err(problem) => title = Some(format!("{}: {problem}", place())),
+            }
             continue;
+        } else if title.is_some() {
+            break;
         }
         let needed = *width.get_or_insert(scalars.len());
         if cells > needed || row.len() < needed {
@@ -46,7 +51,7 @@ pub fn decode(contents: &[u8], ty: &Type) -> Result<Vec<u8>, Problem> {
                 .map_err(|problem| format!("{}, column {}: {problem}", place(), column + 1))?;
         }
     }
-    Ok(bytes)
+    title.map_or(Ok(bytes), |problem| Err(problem.into()))
 }
 
 /// The space tells it from a spreadsheet's `#N/A`.

@@ -85,6 +85,7 @@ fn csv_is_read_as_people_save_it() {
         "Level;Tag\n\"-2\"; 1.0\n4e0;3\n",
         "note,level,tag\nfirst; cold,-2,1\n,4,3\n",
         "# readings\n1\t-2\n3\t4\n",
+        "Gauge 7 in March\n\nas read\ntag,level\n1,-2\n3,4",
     ] {
         assert_eq!(integers(&decode("a.csv", text, padded()).unwrap()), [1, -2, 3, 4], "{text}");
     }

@@ -8,8 +8,8 @@ use itertools::{Itertools, iproduct};
 use crate::chip::{Chip, Site};
 use crate::netlist::Netlist;
 
-/// The columns that a block takes in its row.
-const PITCH: f64 = 2.25;
+/// The columns from one of a lane's blocks to the next. Sites are 2.25 apart, and the gaps make room for wires.
+const PITCH: f64 = 3.0;
 /// A lane's middle lies this far below its multipliers, towards its block RAMs.
 const BELOW_MULTIPLIERS: f64 = 9.0;
 /// How much more a lane's or the controller's blocks want their places than the large memories do.
@@ -18,8 +18,12 @@ const EAGER: f64 = 16.0;
 const CROWDED: f64 = 0.4;
 /// The router's alternate weights keep the clock, but never raise the price of a shared wire, so a crowded chip takes
 /// hours. These do, and have no options on the command line.
-const ROUTER_SETTINGS: [(&str, &str); 2] =
-    [("router2/currCongWeightMult", "2.0"), ("router2/histCongWeight", "1.0")];
+const ROUTER_SETTINGS: [(&str, &str); 4] = [
+    ("router2/currCongWeightMult", "3.0"),
+    ("router2/histCongWeight", "1.0"),
+    ("router2/bbMargin/x", "6"),
+    ("router2/bbMargin/y", "6"),
+];
 
 struct Block {
     /// From the top, with dots between.
@@ -135,14 +139,11 @@ fn wishes(blocks: &[&Block], patches: &[(f64, f64)], chip: &Chip) -> Vec<Wish> {
             let (x, y) = patches[lane];
             Wish { x: x + (count(&blocks[..index]) - count(blocks) / 2.0) * PITCH, y, weight: EAGER }
         }
-        None if block.path.starts_with("system.memory.") => {
+        // The large memories go to the bottom rows, which have wires to spare.
+        None if block.path.starts_with("system.memory.") || block.path.contains("microcontroller.") => {
             Wish { x: control.0, y: chip.height.into(), weight: 1.0 }
         }
-        None => Wish {
-            x: control.0,
-            y: control.1,
-            weight: if block.path.contains("microcontroller.") { 1.0 } else { EAGER },
-        },
+        None => Wish { x: control.0, y: control.1, weight: EAGER },
     };
     blocks.iter().enumerate().map(wish).collect()
 }

@@ -44,7 +44,7 @@ fn faults_name_their_place_and_numbers() {
         ),
         ("y = x[range(k)];", 11, "3:7: index out of range for a stream"),
         ("y = range(k);", -2, "3:11: the count is -2, and must be from 0 to 2^31 - 1"),
-        ("y = x.transposed(k);", 3, "3:5: the stream does not hold whole rows of 3"),
+        ("y = x.transposed(k);", 3, "3:5: 10 records are not whole rows of 3"),
         ("pick(x, y); y = x.step(k);", 0, "1:120: index out of range for an array of length 2"),
     ] {
         let (subject, inputs) = (subject(body), [&int(k)[..], &noise(40)]);

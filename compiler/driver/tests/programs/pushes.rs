@@ -1,6 +1,9 @@
 //! Streams whose length depends on the data.
 
-use crate::support::check_everywhere;
+use flow_compiler::Level;
+use flow_sim::Timing;
+
+use crate::support::{Subject, check_everywhere, machine, numbers};
 
 const KERNELS: &str = "
     kernel sort(in x: i32, push small: i32, push large: [u8; 3]) {
@@ -26,4 +29,17 @@ fn a_record_may_push_more_than_a_bank_holds() {
 fn a_stream_is_refilled_from_itself() {
     let body = "y = x; while y.len() > 0 && rounds < 4 { let z: [[u8; 3]]; sort(y, y, z); double(y, y); rounds += 1; }";
     check_everywhere(KERNELS, "out y: [i32], out rounds: i32", body);
+}
+
+#[test]
+fn records_that_push_much_do_not_run_again_for_each_other() {
+    let source = "
+        kernel many(in x: i32, out next: i32, push y: i32, reduce total: i32) {
+            for i in 0..500 + x { y.push(i); total += 1; }
+            next = x + 1;
+        }
+        program main(in x: [i32], out z: [i32], out y: [i32], out total: i32) { z = x; many(z, z, y, total); }";
+    let subject = Subject::new(source, &machine("tiny", ""), Level::Overlapped);
+    let cycles = |records| subject.check_with(&[&numbers(records, 100)], Timing::default()).cycles;
+    assert!(cycles(160) < 5 * cycles(40));
 }

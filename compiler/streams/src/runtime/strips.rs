@@ -14,6 +14,8 @@ use crate::plan::Plan;
 
 /// About what one more strip costs for each kernel: the controller's work on it, or the kernel's ramp.
 const STRIP_CYCLES: u32 = 512;
+/// About the most times that a strip of several records runs for its pushes.
+const MOST_RUNS: u32 = 4;
 
 pub struct Pipeline<'p> {
     pub plan: &'p Plan,
@@ -147,15 +149,16 @@ impl Pipeline<'_> {
         let masks = Masks::new(b, plan);
         b.repeat_while(late.map_or(left.into(), |late| left | late.records), |b| {
             fit_strip(b, strip, left, plan.unit);
-            let size = b.keep(strip.records * strip.lanes);
+            let size = b.variable(strip.records * strip.lanes);
             b.when(if late.is_some() { left.into() } else { Word::from(1) }, |b| {
                 masks.step(b, plan, 0, |b, waits| self.transfers(b, Queue::Load, &self.loads, strip, &waits));
                 match &self.reruns {
                     None => self.call_kernels(b, &masks, strip),
-                    Some(saved) => self.call_until_drained(b, &masks, strip, saved),
+                    Some(saved) => self.call_until_drained(b, &masks, strip, saved, size),
                 }
             });
-            b.when(late.map_or(1.into(), |late| Word::from(late.records)), |b| {
+            let is_done = if self.reruns.is_some() { size.into() } else { Word::from(1) };
+            b.when(late.map_or(is_done, |late| late.records.into()), |b| {
                 self.store(b, &masks, late.unwrap_or(strip))
             });
             late.iter()
@@ -166,7 +169,7 @@ impl Pipeline<'_> {
                 let suited = b.global("suited records", 0);
                 b.set(strip.records, suited);
             }
-            b.set(strip.first, strip.first + &size);
+            b.set(strip.first, strip.first + size);
             b.set(left, left - size);
             masks.end_round(b);
         });
@@ -242,8 +245,15 @@ impl Pipeline<'_> {
     }
 
     /// Each run keeps the next buffer's worth of what every lane pushes. Also finds a length of strip that should
-    /// need only one.
-    fn call_until_drained(&self, b: &mut Builder, masks: &Masks, strip: Strip, saved: &[(usize, Word)]) {
+    /// need only one. A strip that would need many is given up for a shorter one, and its `size` becomes 0.
+    fn call_until_drained(
+        &self,
+        b: &mut Builder,
+        masks: &Masks,
+        strip: Strip,
+        saved: &[(usize, Word)],
+        size: Variable,
+    ) {
         let move_states = |b: &mut Builder, queue| {
             for (buffer, address) in saved {
                 let buffer = &self.plan.buffers[*buffer];
@@ -260,7 +270,7 @@ impl Pipeline<'_> {
         move_states(b, Queue::Store);
         b.set(runs, 0);
         b.set(suited, &self.records);
-        let again = b.label_here();
+        let (again, given_up) = (b.label_here(), b.label());
         self.call_kernels(b, masks, strip);
         let (computed, mut more, mut ends) = (latest(b, Queue::Kernel), Word::from(0), vec![]);
         for outlet in &self.outlets {
@@ -278,9 +288,15 @@ impl Pipeline<'_> {
         b.when(more, |b| {
             move_states(b, Queue::Load);
             b.set(runs, runs + 1);
-            b.jump(again);
+            b.jump_unless(
+                (suited * MOST_RUNS).below(strip.records + MOST_RUNS) & suited.below(strip.records),
+                again,
+            );
+            b.set(size, 0);
+            b.jump(given_up);
         });
         self.outlets.iter().zip(ends).for_each(|(outlet, end)| b.set(outlet.length, end));
+        b.place(given_up);
     }
 
     /// Nothing overlaps the first load and the last store. Halves the strips while those take longer than the
