@@ -46,6 +46,7 @@ modules! {
     "memory/flow_address_generator.v"
     "memory/flow_aligner.v"
     "memory/flow_bank.v"
+    "memory/flow_bank_merge.v"
     "memory/flow_burst_queue.v"
     "memory/flow_load_engine.v"
     "memory/flow_stepper.v"

@@ -129,8 +129,28 @@ module flow_top #(
   wire unused_banks = &{next_load_banks[BANKS-1:LANES+1], store_row};
 
   // Only the bank that a store reads gives anything but zero.
-  wire [BUS_BITS-1:0] stored_from[0:LANES], stored_so_far[0:LANES]  /* verilator split_var */;
-  assign stored_so_far[0] = stored_from[LANES];
+  localparam GROUPS = LANES / 3 + 1;
+  wire [BUS_BITS-1:0] stored_from[0:3*GROUPS-1], stored_so_far[0:GROUPS]  /* verilator split_var */;
+  assign stored_so_far[0] = {BUS_BITS{1'b0}};
+
+  genvar number;
+  generate
+    for (number = LANES + 1; number < 3 * GROUPS; number = number + 1) begin : no_bank
+      assign stored_from[number] = {BUS_BITS{1'b0}};
+    end
+    for (number = 0; number < GROUPS; number = number + 1) begin : group
+      wire [BUS_BITS-1:0] stored;
+      flow_bank_merge #(
+          .BITS(BUS_BITS)
+      ) merge (
+          .first_i (stored_from[3*number]),
+          .second_i(stored_from[3*number+1]),
+          .third_i (stored_from[3*number+2]),
+          .data_o  (stored)
+      );
+      assign stored_so_far[number+1] = stored_so_far[number] | stored;
+    end
+  endgenerate
 
   flow_load_engine #(
       .ROW_BYTES   (BUS_BYTES),
@@ -190,7 +210,7 @@ module flow_top #(
       .next_loaded_banks_i(next_load_banks[LANES:0]),
       .banks_o            (store_banks),
       .row_o              (store_row),
-      .data_i             (stored_so_far[LANES])
+      .data_i             (stored_so_far[GROUPS])
   );
 
   // ---- The stream controller ----
@@ -250,7 +270,6 @@ module flow_top #(
       .ready_o     (ready_slots)
   );
 
-  genvar number;
   generate
     for (number = 0; number < 3; number = number + 1) begin : queue
       flow_fifo #(
@@ -328,8 +347,6 @@ module flow_top #(
           .store_row_i    (store_row[SRF_ROW_BITS-1:0]),
           .store_data_o   (stored_from[number])
       );
-
-      assign stored_so_far[number+1] = stored_so_far[number] | stored_from[number];
     end
   endgenerate
 endmodule

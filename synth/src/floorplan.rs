@@ -126,6 +126,8 @@ fn patches(chip: &Chip, lanes: usize) -> Vec<(f64, f64)> {
     };
     let control = patches.remove(patches.iter().position_min_by_key(off_centre).expect("there is a patch"));
     patches.truncate(lanes);
+    // Banks merge in threes by number, the controller's last: so down each column, and the controller's column last.
+    patches.sort_by_key(|&(x, y)| (x == control.0, x as u32, y as u32));
     patches.push(control);
     patches
 }
