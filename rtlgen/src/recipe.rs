@@ -94,7 +94,7 @@ impl Recipe {
     }
 
     fn shell_script(&self, device: &Ecp5) -> String {
-        let size = &device.size;
+        let (size, mhz) = (&device.size, self.mhz);
         let placement = self.placement(device).join(" ").replace(" --placer", " \\\n  --placer");
         format!(
             "#!/bin/sh\n# Builds {BITSTREAM}, and fails if timing is missed. Run it with `sh build.sh`.\n\
@@ -102,7 +102,11 @@ impl Recipe {
              tool() {{ command -v \"$1\" || echo \"yowasp-$1\"; }}\n\n\
              \"$(tool yosys)\" -q -l yosys.log -s {SCRIPT}\n\
              \"${{FLOW:-flow}}\" floorplan {NETLIST} --size {size} -o {PLANNED}\n\
-             \"$(tool nextpnr-ecp5)\" {placement} --log nextpnr.log\n\"$(tool ecppack)\" {}\n",
+             \"$(tool nextpnr-ecp5)\" {placement} --timing-allow-fail --log nextpnr.log\n\
+             # The constraints have a margin, so compare with the real clock here.\n\
+             awk '/Max frequency/ {{ mhz = $7 }} END {{ exit !(mhz >= {mhz}) }}' nextpnr.log ||\n  \
+             {{ echo \"timing is missed: see nextpnr.log\" >&2; exit 1; }}\n\
+             \"$(tool ecppack)\" {}\n",
             self.packing().join(" ")
         )
     }

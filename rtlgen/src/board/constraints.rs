@@ -5,6 +5,9 @@ use itertools::Itertools;
 use super::{Board, Device, Pin, TOP};
 use crate::File;
 
+/// nextpnr's router stops once its own estimate meets the clock, and the final analysis is up to 1.3% worse.
+const MARGIN: f64 = 1.02;
+
 impl Board {
     pub fn constraints(&self) -> File {
         let (extension, text) = match self.device {
@@ -23,7 +26,10 @@ impl Board {
             )
         };
         let pins = self.pins.all().map(pin).join("");
-        format!("{pins}FREQUENCY PORT \"clock_i\" {} MHZ;\n", self.pll.oscillator_mhz)
+        let (real, aim) = (self.pll.oscillator_mhz, self.pll.oscillator_mhz * MARGIN);
+        format!(
+            "{pins}# The oscillator has {real} MHz; the rest is a margin for the router.\nFREQUENCY PORT \"clock_i\" {aim:.3} MHZ;\n"
+        )
     }
 
     fn xdc(&self) -> String {
