@@ -24,7 +24,7 @@ fn a_board_gets_its_pins_clock_and_scripts() {
         "\"clock_i\" SITE \"G2\"",
         "\"transmit_o\" SITE \"L4\"",
         "\"receive_i\" SITE \"M1\"",
-        "\"clock_i\" 25 MHZ",
+        "\"clock_i\" 25.500 MHZ",
     ] {
         assert!(pins.contains(wanted), "{pins}");
     }
