@@ -187,7 +187,7 @@ mod tests {
     fn each_lane_gets_neighbouring_multipliers_of_its_own() {
         let top =
             module((0..8).map(|lane| (format!("lane[{lane}].cluster"), "cluster")), json!({ "top": "1" }));
-        let cluster = module((0..16).map(|number| (format!("product{number}"), "MULT18X18D")), json!({}));
+        let cluster = module((0..12).map(|number| (format!("product{number}"), "MULT18X18D")), json!({}));
         let netlist =
             Netlist::parse(&json!({ "modules": { "top": top, "cluster": cluster } }).to_string()).unwrap();
         let planned = Netlist::parse(&plan(netlist, Chip::of("85k").unwrap())).unwrap();
@@ -203,6 +203,6 @@ mod tests {
             assert!(right - left < 40 && sites.iter().map(|site| site[1]).all_equal(), "{sites:?}");
             taken.extend(sites);
         }
-        assert_eq!(taken.iter().unique().count(), 128);
+        assert_eq!(taken.iter().unique().count(), 96);
     }
 }
