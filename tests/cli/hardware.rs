@@ -102,7 +102,7 @@ fn missed_timing_fails_with_both_rates() {
     let (mhz, path) = (report["mhz"].as_f64().unwrap(), &report["critical_path"]);
     let ns = path["logic_ns"].as_f64().unwrap() + path["routing_ns"].as_f64().unwrap();
     assert!(mhz > 75.0 && (ns * mhz / 1000.0 - 1.0).abs() < 0.02, "{report}");
-    let missed = here.flow("synth --machine tiny --top flow_scoreboard --mhz 900").exits(1);
+    let missed = here.flow("synth --machine tiny --top flow_flags --mhz 900").exits(1);
     missed.prints("critical path").complains("the design reaches").complains("and needs 900 MHz");
 }
 
