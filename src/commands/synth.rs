@@ -18,7 +18,7 @@ use crate::terminal::{BOLD, GOOD, PLAIN, WARNING};
 #[derive(Args)]
 #[command(after_help = "\
 With no board, the processor alone goes on an ECP5-85F of speed grade 6, and must reach 75 MHz or --mhz.
-Results are cached. Placing and routing a full chip takes about half an hour.
+Results are cached. Placing and routing a full chip takes about 15 minutes.
 
 Examples:
   flow synth --area-only
