@@ -1,0 +1,1 @@
+//! Random programs, machines and microcode, and their shrinking.

@@ -1,0 +1,1 @@
+//! Plants faults in the Verilog and measures what the tests notice.

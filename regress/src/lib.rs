@@ -1,0 +1,1 @@
+//! Finds scenarios, runs them here or on a cluster, and reports.
