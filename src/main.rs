@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use flow_scenario::Kind;
 
-use crate::commands::{assemble, board, build, diff, doctor, floorplan, list, rtl, run, synth, test};
+use crate::commands::{assemble, board, build, diff, doctor, floorplan, list, mutate, rtl, run, synth, test};
 
 /// Generates a stream processor as Verilog, compiles programs for it, and checks every cycle of the RTL.
 #[derive(Parser)]
@@ -27,6 +27,7 @@ enum Command {
     Disasm(assemble::Disasm),
     Diff(diff::Diff),
     Test(test::Test),
+    Mutate(mutate::Mutate),
     /// List the bundled applications, machines and boards
     List,
     /// Check the outside tools that flow uses
@@ -44,6 +45,7 @@ Exit status:
   3  an outside tool is missing or failed";
 
 fn main() -> ExitCode {
+    flow_tools::interrupt::catch();
     let result = match Command::try_parse().unwrap_or_else(|error| run::exit_on_usage(error)) {
         Command::Run(command) => command.execute(),
         Command::Build(command) => command.execute(),
@@ -55,6 +57,7 @@ fn main() -> ExitCode {
         Command::Disasm(command) => command.execute(),
         Command::Diff(command) => command.execute(),
         Command::Test(command) => command.execute(),
+        Command::Mutate(command) => command.execute(),
         Command::List => list::execute(),
         Command::Doctor => doctor::execute(),
     };

@@ -1,1 +1,3 @@
 //! Random programs, machines and microcode, and their shrinking.
+
+pub mod microcode;

@@ -7,6 +7,7 @@ pub mod diff;
 pub mod doctor;
 pub mod floorplan;
 pub mod list;
+pub mod mutate;
 pub mod rtl;
 pub mod run;
 pub mod synth;

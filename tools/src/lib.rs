@@ -1,6 +1,7 @@
 //! Finds and runs outside programs, and keeps what they build.
 
 pub mod cache;
+pub mod interrupt;
 mod program;
 
 pub use self::program::{Deadline, Program};

@@ -9,7 +9,7 @@ use flow_machine::image::{Contents, HEADER_WORDS, Header, Section};
 use flow_machine::microcode::{self, Layout};
 use flow_machine::{Image, Machine};
 
-use crate::kernels::{ARGUMENTS, WINDOW_BYTES};
+use super::kernels::{ARGUMENTS, WINDOW_BYTES};
 
 pub const DATA_ADDRESS: u32 = 0x4000_0000;
 pub const DATA_BYTES: u32 = 1 << 16;
@@ -163,7 +163,7 @@ impl<'a> Program<'a> {
         let cell = self.machine.controller_bytes as i32 / 4 - 1 - rng.i32(0..16);
         for opcode in [Add, Sub, Mul, Divu, Remu, And, Or, Xor, Shl, Shr, Sra, Eq, Lt, Ltu] {
             self.code.extend(
-                [0, 1].into_iter().flat_map(|_| Instruction::constant(crate::kernels::corner_word(rng))),
+                [0, 1].into_iter().flat_map(|_| Instruction::constant(super::kernels::corner_word(rng))),
             );
             self.code.extend([opcode.bare(), Push.with(cell), Put.bare(), Dup.bare()]);
             let skip = (HEADER_WORDS + self.code.len()) as i32 + 3;
