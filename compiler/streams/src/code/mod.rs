@@ -155,7 +155,7 @@ impl<'a> Builder<'a> {
     /// The value as it is now, whatever is assigned later.
     pub fn keep(&mut self, value: impl Into<Word>) -> Word {
         match value.into() {
-            fixed @ (Word::Constant(_) | Word::Address(_) | Word::Host(_)) => fixed,
+            fixed @ (Word::Constant(_) | Word::Address(_) | Word::Number(_) | Word::Host(_)) => fixed,
             value => self.variable(value).into(),
         }
     }
@@ -191,6 +191,7 @@ impl Builder<'_> {
                 Instruction::constant(*value).into_iter().for_each(|part| self.emit(Item::Fixed(part)))
             }
             Word::Address(offset) => self.emit(Item::PushAddress(*offset)),
+            Word::Number(variable) => self.emit(Item::Access(Opcode::Push, *variable)),
             Word::Variable(variable) => self.emit(Item::Access(Opcode::Load, *variable)),
             Word::Host(register) => self.emit(Item::Fixed(Opcode::Host.with(*register as i32))),
             Word::Fetch(address) => self.apply(Opcode::Fetch.bare(), &[Word::clone(address)]),
@@ -220,10 +221,15 @@ impl Builder<'_> {
 
     /// Writes the word that holds the byte at an address.
     pub fn set_holding(&mut self, address: impl Into<Word>, value: impl Into<Word>) {
-        match address.into() {
-            Word::Address(offset) => self.set(Variable(offset / 4), value),
-            address => {
-                self.apply(Opcode::Put.bare(), &[value.into(), address >> 2]);
+        self.set_numbered(address.into() >> 2, value);
+    }
+
+    /// Writes the word at an address in words.
+    pub fn set_numbered(&mut self, number: impl Into<Word>, value: impl Into<Word>) {
+        match number.into() {
+            Word::Number(variable) => self.set(variable, value),
+            number => {
+                self.apply(Opcode::Put.bare(), &[value.into(), number]);
                 self.apply(Opcode::Drop.bare(), &[]);
             }
         }
@@ -252,8 +258,11 @@ impl Builder<'_> {
     }
 
     pub fn jump_unless(&mut self, condition: impl Into<Word>, target: Label) {
-        self.push_all(&[condition.into()]);
-        self.emit(Item::Jump(Opcode::JumpZero, target));
+        let condition = condition.into();
+        if matches!(condition.as_constant(), None | Some(0)) {
+            self.push_all(&[condition]);
+            self.emit(Item::Jump(Opcode::JumpZero, target));
+        }
     }
 
     pub fn when(&mut self, condition: impl Into<Word>, then: impl FnOnce(&mut Self)) {
@@ -343,7 +352,7 @@ impl Builder<'_> {
         self.emit(Item::Jump(Opcode::Call, stub));
         self.jump(back);
         self.place(stub);
-        self.apply(Opcode::Return.bare(), &[first.address() >> 2]);
+        self.apply(Opcode::Return.bare(), &[first.number()]);
         self.place(back);
     }
 

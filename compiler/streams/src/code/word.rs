@@ -15,6 +15,11 @@ impl Variable {
         Word::Address(self.0.wrapping_mul(4))
     }
 
+    /// Its address in words.
+    pub fn number(self) -> Word {
+        Word::Number(self)
+    }
+
     pub fn after(self, words: u32) -> Variable {
         Variable(self.0.wrapping_add(words))
     }
@@ -26,6 +31,8 @@ pub enum Word {
     Constant(u32),
     /// The byte address of this byte of the data.
     Address(u32),
+    /// A variable's address in words.
+    Number(Variable),
     Variable(Variable),
     Host(JobRegister),
     /// The word with this number in the controller's memory.
@@ -36,9 +43,14 @@ pub enum Word {
 impl Word {
     /// The word that holds the byte at an address.
     pub fn holding(address: impl Into<Word>) -> Word {
-        match address.into() {
-            Word::Address(offset) => Variable(offset / 4).into(),
-            address => Word::Fetch(Rc::new(address >> 2)),
+        Word::numbered(address.into() >> 2)
+    }
+
+    /// The word at an address in words.
+    pub fn numbered(number: impl Into<Word>) -> Word {
+        match number.into() {
+            Word::Number(variable) => variable.into(),
+            number => Word::Fetch(Rc::new(number)),
         }
     }
 
@@ -70,6 +82,7 @@ impl Word {
             (_, Constant(left), Constant(right)) => Constant(fold(opcode, left, right)),
             (Add, Address(offset), Constant(more)) => Address(offset.wrapping_add(more)),
             // The data starts on a whole word.
+            (Shr, Address(offset), Constant(2)) => Number(self::Variable(offset / 4)),
             (And, Address(offset), Constant(3)) => Constant(offset & 3),
             (Add | Mul | And | Or | Xor, left @ Constant(_), right) => Word::binary(opcode, right, left),
             (Add | Sub | Or | Xor | Shl | Shr | Sra, left, Constant(0))

@@ -13,21 +13,23 @@ use crate::host::HeaderWord;
 const ALIGNMENT: u32 = 64;
 const MAX_BYTES: u32 = (1 << 31) - ALIGNMENT;
 
-/// A block starts with the address of the next in the list, or 0. Then come these offsets into the arena.
-const START: u32 = 4;
-const END: u32 = 8;
+/// A block's first word is the number of the next block in the list, or 0. `LINK` is the number of the word that leads
+/// to it, or 0 if it holds nothing. The others are offsets into the arena.
+const LINK: u32 = 1;
+const START: u32 = 2;
+const END: u32 = 3;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Block(Variable);
 
 impl Block {
     pub fn new(b: &mut Builder) -> Block {
-        Block(b.reserve(END as usize + 4))
+        Block(b.reserve(4 * (END as usize + 1)))
     }
 
     /// Gives up what it holds, if anything.
     pub fn free(self, b: &mut Builder) {
-        unlink(b, self.0.address());
+        unlink(b, self.0.number());
     }
 
     /// Trades what it holds for room for `count` records, and gives their address.
@@ -42,10 +44,10 @@ impl Block {
         let too_large =
             b.site(span, "{0u} records of {1u} bytes are more than a stream can hold, which is 2 GB");
         let no_room = b.site(span, "the program's streams need an arena of {0u} bytes, and it has {1u}");
-        let arguments =
-            [self.0.address(), count.clone(), record_bytes.into(), too_large.into(), no_room.into()];
-        b.shared("allocate", arguments, |b, [block, count, size, too_large, no_room]| {
-            let most = Word::from(MAX_BYTES) / size;
+        let [size, most, too_large, no_room] =
+            [record_bytes, MAX_BYTES / record_bytes.max(1), too_large, no_room].map(Word::from);
+        let arguments = [self.0.number(), count.clone(), size, most, too_large, no_room];
+        b.shared("allocate", arguments, |b, [block, count, size, most, too_large, no_room]| {
             b.when(count.above(most), |b| job.halt(b, too_large.into(), [count.into(), size.into()]));
             unlink(b, block.into());
             let bytes = b.keep((count * size + (ALIGNMENT - 1)) & !(ALIGNMENT - 1));
@@ -57,73 +59,74 @@ impl Block {
     }
 
     fn address(self, job: JobBlock) -> Word {
-        job.header(HeaderWord::ArenaAddress) + Word::holding(self.0.address() + START)
+        job.header(HeaderWord::ArenaAddress) + self.0.after(START)
     }
 
     /// Trades what it holds for one of `shares` equal parts of the largest gap. Gives its address and its size.
     pub fn claim_largest(self, b: &mut Builder, job: JobBlock, shares: u32) -> (Word, Word) {
-        b.shared("claim largest", [self.0.address(), shares.into()], |b, [block, shares]| {
+        b.shared("claim largest", [self.0.number(), shares.into()], |b, [block, shares]| {
             unlink(b, block.into());
-            let (start, largest) = (b.variable(0), b.variable(0));
-            let reach = |b: &mut Builder, end: Word| {
+            let largest = b.variable(0);
+            let reach = |b: &mut Builder, start: Variable, end: Word| {
                 b.when((&end).above(start + largest), |b| b.set(largest, end - start))
             };
-            walk(b, |b, _, other| {
-                reach(b, Word::holding(other + START));
-                b.set(start, Word::holding(other + END));
+            let (_, start) = walk(b, |b, start, end| {
+                reach(b, start, end);
                 1.into()
             });
-            reach(b, job.header(HeaderWord::ArenaBytes).into());
+            reach(b, start, job.header(HeaderWord::ArenaBytes).into());
             let bytes = b.keep((largest / shares) & !(ALIGNMENT - 1));
             insert(b, block, &bytes);
         });
-        let [start, end] = [START, END].map(|offset| Word::holding(self.0.address() + offset));
-        (self.address(job), end - start)
+        (self.address(job), self.0.after(END) - self.0.after(START))
     }
 
     /// Gives up all but its first bytes.
     pub fn trim(self, b: &mut Builder, bytes: Word) {
-        let start = Word::holding(self.0.address() + START);
-        b.set_holding(self.0.address() + END, start + ((bytes + (ALIGNMENT - 1)) & !(ALIGNMENT - 1)));
+        b.set(self.0.after(END), self.0.after(START) + ((bytes + (ALIGNMENT - 1)) & !(ALIGNMENT - 1)));
     }
 }
 
-/// Walks the list. `visit` gets the address of the link that leads to a block, and the block's address.
-/// Gives the address of the link at which the list ended or `visit` gave 0.
-fn walk(b: &mut Builder, visit: impl FnOnce(&mut Builder, Variable, Variable) -> Word) -> Variable {
+/// Walks the gaps before the blocks, until `goes_on` gives 0 for the start and the end of one. Gives the link at which it
+/// stopped, and the start of the gap there.
+fn walk(b: &mut Builder, goes_on: impl FnOnce(&mut Builder, Variable, Word) -> Word) -> (Variable, Variable) {
     let head = b.global("arena blocks", 0);
-    let link = b.variable(head.address());
+    let (link, start) = (b.variable(head.number()), b.variable(0));
     let (top, done) = (b.label_here(), b.label());
-    let block = b.variable(Word::holding(link));
+    let block = b.variable(Word::numbered(link));
     b.jump_unless(block, done);
-    let goes_on = visit(b, link, block);
+    let goes_on = goes_on(b, start, Word::numbered(block + START));
     b.jump_unless(goes_on, done);
+    b.set(start, Word::numbered(block + END));
     b.set(link, block);
     b.jump(top);
     b.place(done);
-    link
+    (link, start)
+}
+
+fn join(b: &mut Builder, link: Variable, block: Variable) {
+    b.set_numbered(link, block);
+    b.when(block, |b| b.set_numbered(block + LINK, link));
 }
 
 fn unlink(b: &mut Builder, block: Word) {
     b.shared("free", [block], |b, [block]| {
-        walk(b, |b, link, other| {
-            b.when(other.equals(block), |b| b.set_holding(link, Word::holding(block)));
-            other ^ block
+        let link = b.variable(Word::numbered(block + LINK));
+        b.when(link, |b| {
+            let next = b.variable(Word::numbered(block));
+            join(b, link, next);
+            b.set_numbered(block + LINK, 0);
         });
     });
 }
 
 /// Puts a block into the first gap that is large enough, or after all others, and gives its end.
 fn insert(b: &mut Builder, block: Variable, bytes: &Word) -> Word {
-    let start = b.variable(0);
-    let link = walk(b, |b, _, other| {
-        let too_small = b.keep((Word::holding(other + START) - start).below(bytes));
-        b.when(&too_small, |b| b.set(start, Word::holding(other + END)));
-        too_small
-    });
-    b.set_holding(block, Word::holding(link));
-    b.set_holding(link, block);
-    b.set_holding(block + START, start);
-    b.set_holding(block + END, start + bytes);
+    let (link, start) = walk(b, |_, start, end| (end - start).below(bytes));
+    let next = b.variable(Word::numbered(link));
+    join(b, block, next);
+    join(b, link, block);
+    b.set_numbered(block + START, start);
+    b.set_numbered(block + END, start + bytes);
     start + bytes
 }

@@ -311,17 +311,23 @@ impl Pipeline<'_> {
             sum + bytes * (self.plan.unit / channel.divisor)
         });
         let overhead = b.machine.bus_bytes * STRIP_CYCLES * self.kernels.len().max(1) as u32;
-        let arguments = [count.into(), self.plan.unit.into(), bytes, overhead.into()];
-        b.shared("shorten strips", arguments, |b, [count, unit, unit_bytes, overhead]| {
-            let units = b.variable(strip.records / unit);
-            let exposed = b.variable(units * strip.lanes * unit_bytes / overhead);
-            let strips = b.variable(count / (strip.records * strip.lanes) + 1);
-            b.repeat_while(strips.below(exposed), |b| {
-                b.set(units, (units + 1) / 2);
-                b.set(exposed, exposed / 2);
-                b.set(strips, strips * 2);
-            });
-            b.set(strip.records, units * unit);
+        let (unit, records) = (self.plan.unit, strip.records * strip.lanes);
+        // Moving all of a short stream takes less than one more strip would.
+        let is_long =
+            bytes.as_constant().map_or(1.into(), |bytes| count.above(overhead / bytes.max(1) * unit));
+        let arguments = [count.into(), unit.into(), bytes, overhead.into()];
+        b.when(is_long, |b| {
+            b.shared("shorten strips", arguments, |b, [count, unit, unit_bytes, overhead]| {
+                let units = b.variable(strip.records / unit);
+                let exposed = b.variable(units * strip.lanes * unit_bytes / overhead);
+                let strips = b.variable(count / records + 1);
+                b.repeat_while(strips.below(exposed), |b| {
+                    b.set(units, (units + 1) / 2);
+                    b.set(exposed, exposed / 2);
+                    b.set(strips, strips * 2);
+                });
+                b.set(strip.records, units * unit);
+            })
         });
     }
 }
