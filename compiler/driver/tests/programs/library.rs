@@ -82,3 +82,29 @@ fn streams_are_scanned_filtered_and_taken_on_a_condition() {
     let found = found.iter().map(|output| ints(output)).collect_vec();
     assert_eq!(found, [vec![5, 11, 18, 26], vec![-1, 5, 5, 6], vec![6, 8, 5, 6, 7, 8]]);
 }
+
+#[test]
+fn records_are_exchanged_in_groups_rings_and_meshes() {
+    let source = "kernel turn(by: i32, in x: [[i32; 3]; 2], out y: [[i32; 3]; 2]) { y = rotate_mesh(x, by, 1); }
+        program main(by: i32, in x: [i32], out groups: [[i32; 3]], out round: [i32], out mesh: [[[i32; 3]; 2]]) {
+            exchange([2, 2, 0], x.chunks(3), groups);
+            ring(by, x, round);
+            turn(by, x.chunks(3).chunks(2), mesh);
+        }";
+    let found = run("default", source, &[&int(-7), &[0, 1, 2, 3, 4, 5].map(int).concat()]);
+    let found = found.iter().map(|output| ints(output)).collect_vec();
+    assert_eq!(found, [[2, 2, 0, 5, 5, 3], [5, 0, 1, 2, 3, 4], [5, 3, 4, 2, 0, 1]]);
+}
+
+#[test]
+fn rusts_late_initialisation_and_enclosed_ranges_work() {
+    let source = "fn pick(x: i32) -> [u8; 2] { let pair; { pair = [x as u8, 9]; pair } }
+        kernel k(in x: i32, out y: i32) {
+            let half;
+            if x > 2 { half = x as f32 / 2.0; } else { half = 7.0; }
+            for i in (0..(x + 1) / 2) { y += i; }
+            for i in (x - 1)..=x { y += 100 * i + half as i32 + pick(x)[1] as i32; }
+        }
+        program main(in x: [i32], out y: [i32]) { k(x, y); }";
+    assert_eq!(ints(&run("tiny", source, &[&[1, 8].map(int).concat()])[0]), [132, 1532]);
+}

@@ -1,10 +1,11 @@
 //! Assignments, to variables and to streams.
 
-use flow_lang::{BinaryOp, Diagnostic, Expr, Mode, Place, Span, Step, Stmt, StmtKind, Type, View};
+use flow_lang::{BinaryOp, Diagnostic, Expr, Mode, Place, Span, Step, Stmt, StmtKind, Type, VarId, View};
 
 use super::{
     Checked, Checker, Failed, reduce,
     scope::{Access, Binding},
+    stmt::set,
 };
 use crate::syntax::ast::{self, ExprKind as Syntax, Name, RoutineKind};
 
@@ -22,6 +23,11 @@ impl<'a> Checker<'a> {
         value: &'a ast::Expr,
         out: &mut Vec<Stmt>,
     ) -> Checked<StmtKind> {
+        if let (Syntax::Name(name), None) = (&target.kind, op)
+            && let Some(&Binding::Pending(var)) = self.body.scope.get(&name.text)
+        {
+            return self.first_assignment(name, var, value);
+        }
         if self.is_view(target) {
             return self.changing_streams(target.span, |this| this.assign_view(target, op, value, out));
         }
@@ -46,6 +52,14 @@ impl<'a> Checker<'a> {
         let place = self.place(target, &Access::Mutable)?;
         let value = self.assigned(&place.ty, place.span, op, value)?;
         Ok(StmtKind::Assign { place, op, value })
+    }
+
+    fn first_assignment(&mut self, name: &Name, var: VarId, value: &'a ast::Expr) -> Checked<StmtKind> {
+        let value = self.expr(value, None);
+        let binding = if value.is_ok() { Binding::Var(var, Access::Mutable) } else { Binding::Failed };
+        self.body.scope.rebind(&name.text, binding);
+        self.body.vars[var].ty = value.as_ref().map_err(|_| Failed)?.ty.clone();
+        Ok(set(var, None, value?).kind)
     }
 
     /// The right side of an assignment to the `ty` at `span`.
@@ -112,7 +126,7 @@ impl<'a> Checker<'a> {
                 return self.fail(error.label(name.span, ""));
             }
             Binding::Stream { .. } => return self.expr(target, None).and(Err(Failed)),
-            Binding::Type(_) | Binding::Failed => return Err(Failed),
+            Binding::Type(_) | Binding::Pending(_) | Binding::Failed => return Err(Failed),
         };
         let mut path = vec![];
         let ty = self.path(target, root, &self.body.vars[var].ty.clone(), &mut path)?;

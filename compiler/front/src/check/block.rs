@@ -1,6 +1,6 @@
 //! Blocks and `if`, as statements and as values.
 
-use flow_lang::{Block, Diagnostic, Expr, ExprKind, Span, Stmt, StmtKind, Type};
+use flow_lang::{Block, Diagnostic, Expr, ExprKind, Span, Stmt, StmtKind, Type, Value};
 use itertools::Itertools;
 
 use super::{Checked, Checker, all, literal::Hint};
@@ -8,7 +8,19 @@ use crate::syntax::ast::{self, ExprKind as Syntax};
 
 impl<'a> Checker<'a> {
     pub fn statements(&mut self, block: &'a ast::Block) -> Checked<Vec<Stmt>> {
-        self.scoped(|this| this.sequence(&block.stmts))
+        self.scoped(|this| this.sequence(&block.stmts)).map(|stmts| self.with_late_types(stmts))
+    }
+
+    /// Gives each variable that got its type from a later assignment a zero of that type.
+    fn with_late_types(&self, mut stmts: Vec<Stmt>) -> Vec<Stmt> {
+        for stmt in &mut stmts {
+            if let StmtKind::Let { var, value } = &mut stmt.kind
+                && value.ty != self.body.vars[*var].ty
+            {
+                *value = Expr::constant(Value::zero(self.body.vars[*var].ty.clone()), value.span);
+            }
+        }
+        stmts
     }
 
     fn sequence(&mut self, stmts: &'a [ast::Stmt]) -> Checked<Vec<Stmt>> {
@@ -73,7 +85,7 @@ impl<'a> Checker<'a> {
         self.scoped(|this| {
             let stmts = this.sequence(leading);
             let last = last.map(|last| this.value_or_exit(last, hint)).transpose();
-            let mut stmts = stmts?;
+            let mut stmts = this.with_late_types(stmts?);
             match last? {
                 Some(last) => {
                     stmts.extend(last.stmts);

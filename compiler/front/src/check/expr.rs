@@ -107,7 +107,7 @@ impl<'a> Checker<'a> {
             }
             Binding::Var(var, _) => Ok(self.variable(var, name.span)),
             Binding::Const(value) => Ok(Expr::constant(value, name.span)),
-            Binding::Stream { .. } | Binding::Type(_) | Binding::Failed => Err(Failed),
+            Binding::Stream { .. } | Binding::Type(_) | Binding::Pending(_) | Binding::Failed => Err(Failed),
         }
     }
 

@@ -63,6 +63,8 @@ pub enum Binding {
         view: View,
         writable: bool,
     },
+    /// Declared with neither type nor value. The first assignment gives its type.
+    Pending(VarId),
     /// Its declaration had an error.
     Failed,
 }
@@ -106,6 +108,12 @@ impl<'a> Scope<'a> {
     pub fn bind(&mut self, name: &'a str, binding: Binding) {
         self.positions.entry(name).or_default().push(self.bindings.len());
         self.bindings.push((name, binding));
+    }
+
+    /// Changes what a name that is in scope means.
+    pub fn rebind(&mut self, name: &str, binding: Binding) {
+        let position = self.position(name).expect("the name is bound");
+        self.bindings[position].1 = binding;
     }
 
     pub fn truncate(&mut self, len: usize) {
@@ -200,6 +208,12 @@ impl<'a> Checker<'a> {
                         _ => error,
                     })
                 }
+                Binding::Pending(var) => self.fail(
+                    Diagnostic::error("missing-type", format!("`{name}` is used before it has a value"))
+                        .label(name.span, "")
+                        .label(self.body.vars[var].span, "declared here, with no type")
+                        .help(format!("assign to it first, or write `let {name}: T;` for a zero")),
+                ),
                 Binding::Type(_) => self.fail(
                     Diagnostic::error("wrong-kind", format!("expected a value, found the type `{name}`"))
                         .label(name.span, ""),

@@ -104,11 +104,11 @@ impl<'a> Checker<'a> {
             (Some(ty), Some(value)) => ty.and_then(|ty| self.typed(value, &ty)),
             (Some(ty), None) => ty.map(|ty| Expr::constant(Value::zero(ty), name.span)),
             (None, Some(value)) => self.expr(value, None),
-            (None, None) => self.fail(
-                Diagnostic::error("missing-type", format!("`{name}` needs a type or a value"))
-                    .label(name.span, "")
-                    .help(format!("write `let {name}: T;` or `let {name} = ...;`")),
-            ),
+            (None, None) => {
+                let var = self.new_var(&name.text, Type::I32, name.span);
+                self.body.scope.bind(&name.text, Binding::Pending(var));
+                return Ok(StmtKind::Let { var, value: Expr::constant(Value::zero(Type::I32), name.span) });
+            }
         };
         let ty = ty.unwrap_or_else(|| value.as_ref().map(|value| value.ty.clone()).map_err(|_| Failed));
         Ok(StmtKind::Let { var: self.declare(name, ty, access)?, value: value? })

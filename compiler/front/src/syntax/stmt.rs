@@ -86,6 +86,25 @@ impl Parser<'_> {
     fn for_loop(&mut self, unroll: Option<Box<Expr>>) -> Parsed<StmtKind> {
         let counter = self.name("a name for the counter")?;
         self.require("in")?;
+        let is_enclosed = self.opens_range() && self.eat("(");
+        let (start, inclusive, end) = self.range(&counter)?;
+        if is_enclosed {
+            self.require(")")?;
+        }
+        Ok(StmtKind::For { counter, start, end, inclusive, unroll, body: self.block()? })
+    }
+
+    /// Whether the parenthesis at hand holds a whole range, as in `(0..n)`, and not only its start.
+    fn opens_range(&self) -> bool {
+        let tokens = (0..).map(|distance| self.ahead(distance)).take_while(|&(token, _)| token != Token::End);
+        let mut within = tokens.scan(0, |depth, (_, text)| {
+            *depth += i32::from(matches!(text, "(" | "[" | "{")) - i32::from(matches!(text, ")" | "]" | "}"));
+            (*depth > 0).then_some((*depth, text))
+        });
+        within.any(|(depth, text)| depth == 1 && text.starts_with(".."))
+    }
+
+    fn range(&mut self, counter: &Name) -> Parsed<(Expr, bool, Expr)> {
         let start = self.head()?;
         let inclusive = self.eat("..=");
         if !inclusive && !self.eat("..") {
@@ -93,7 +112,7 @@ impl Parser<'_> {
                 Diagnostic::error("syntax", "`for` counts through a range").label(start.span, "not a range");
             return Err(self.report(error.help(format!("write `for {counter} in start..end`"))));
         }
-        Ok(StmtKind::For { counter, start, end: self.head()?, inclusive, unroll, body: self.block()? })
+        Ok((start, inclusive, self.head()?))
     }
 
     fn assignment_or_expr(&mut self) -> Parsed<StmtKind> {
