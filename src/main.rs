@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use flow_scenario::Kind;
 
-use crate::commands::{assemble, board, build, diff, doctor, floorplan, list, mutate, rtl, run, synth, test};
+use crate::commands::{assemble, board, build, diff, doctor, floorplan, fuzz, list, mutate, rtl, run, synth, test};
 
 /// Generates a stream processor as Verilog, compiles programs for it, and checks every cycle of the RTL.
 #[derive(Parser)]
@@ -27,6 +27,7 @@ enum Command {
     Disasm(assemble::Disasm),
     Diff(diff::Diff),
     Test(test::Test),
+    Fuzz(fuzz::Fuzz),
     Mutate(mutate::Mutate),
     /// List the bundled applications, machines and boards
     List,
@@ -57,6 +58,7 @@ fn main() -> ExitCode {
         Command::Disasm(command) => command.execute(),
         Command::Diff(command) => command.execute(),
         Command::Test(command) => command.execute(),
+        Command::Fuzz(command) => command.execute(),
         Command::Mutate(command) => command.execute(),
         Command::List => list::execute(),
         Command::Doctor => doctor::execute(),

@@ -6,6 +6,7 @@ pub mod build;
 pub mod diff;
 pub mod doctor;
 pub mod floorplan;
+pub mod fuzz;
 pub mod list;
 pub mod mutate;
 pub mod rtl;

@@ -24,6 +24,12 @@ impl Machine {
         Machine::parse(name_or_path, &MACHINES.read(name_or_path)?)
     }
 
+    /// The text of what [`Self::load`] loads, once it is known to be right.
+    pub fn text(name_or_path: &str) -> Result<String, DescriptionError> {
+        let text = MACHINES.read(name_or_path)?;
+        Machine::parse(name_or_path, &text).map(|_| text)
+    }
+
     /// The machine that `text` describes. `origin` is its file's path, whose stem names it.
     pub fn parse(origin: &str, text: &str) -> Result<Machine, DescriptionError> {
         MACHINES.parse(origin, text, |name, file| elaborate::machine(name, &with_base(file)?))

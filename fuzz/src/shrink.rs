@@ -1,0 +1,68 @@
+//! Finds a small case that fails in the same way.
+
+use std::time::{Duration, Instant};
+
+use flow_cosim::Model;
+use rustc_hash::FxHashSet;
+
+use crate::case::Case;
+use crate::dice::{Dice, PartId};
+use crate::judge::{Finding, Verdict, judge};
+use crate::machines;
+
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// The seeds from which a case is drawn.
+#[derive(Clone)]
+pub struct Origin {
+    /// `Err` holds the text of a machine that stays as it is.
+    pub machine: Result<u64, String>,
+    pub program: u64,
+}
+
+impl Origin {
+    /// Also gives the parts that it has.
+    pub fn draw(&self, left_out: &FxHashSet<PartId>) -> (Case, Vec<PartId>) {
+        let [mut for_machine, mut dice] =
+            [self.machine.clone().unwrap_or(0), self.program].map(|seed| Dice::new(seed, left_out.clone()));
+        let machine = self.machine.clone().map_or_else(|text| text, |_| machines::draft(&mut for_machine));
+        (Case::random(&mut dice, machine), [dice.taken, for_machine.taken].concat())
+    }
+
+    /// Leaves out one part after another, for as long as `still_fails` gives a finding.
+    pub fn shrink<F>(&self, mut finding: F, mut still_fails: impl FnMut(&Case) -> Option<F>) -> (Case, F) {
+        let (mut left_out, mut tried, start) = (FxHashSet::default(), FxHashSet::default(), Instant::now());
+        let ((mut best, mut parts), mut has_shrunk) = (self.draw(&left_out), false);
+        while start.elapsed() < PATIENCE {
+            let Some(&part) = parts.iter().find(|&&part| tried.insert(part)) else {
+                if !std::mem::take(&mut has_shrunk) {
+                    break;
+                }
+                tried.clear();
+                continue;
+            };
+            left_out.insert(part);
+            let (case, its_parts) = self.draw(&left_out);
+            match (case.weight() < best.weight()).then(|| still_fails(&case)).flatten() {
+                Some(found) => (best, parts, finding, has_shrunk) = (case, its_parts, found, true),
+                None => _ = left_out.remove(&part),
+            }
+        }
+        (best, finding)
+    }
+
+    /// The machine shrinks too unless the failure needs its RTL, which would have to be built each time.
+    pub fn shrink_finding(mut self, finding: Finding, model: Option<&Model>) -> (Case, Finding) {
+        let kind = finding.kind;
+        let fails = |case: &Case, model| match judge(case, &machines::parse(&case.machine)?, model) {
+            Ok(Verdict::Wrong(found)) if found.kind == kind => Some(found),
+            _ => None,
+        };
+        let (whole, _) = self.draw(&FxHashSet::default());
+        let model = model.filter(|_| fails(&whole, None).is_none());
+        if model.is_some() {
+            self.machine = Err(whole.machine);
+        }
+        self.shrink(finding, |case| fails(case, model))
+    }
+}
