@@ -121,8 +121,10 @@ impl<'r> Judge<'r> {
     fn examine(&mut self, index: usize, moment: Moment, values: [&[Value]; 2]) {
         let Record { sources, difference, .. } = self.records[index];
         let [a, b] = [0, 1].map(|side| self.course(side, sources[side], values[side]));
-        let agree = a.len() == b.len() && a.iter().zip(&b).all(|(a, b)| self.rules.unknowns.accepts(a, b));
-        self.result.excused += u64::from(agree && a != b);
+        let agree_by =
+            |rule: Unknowns| a.len() == b.len() && a.iter().zip(&b).all(|(a, b)| rule.accepts(a, b));
+        let agree = agree_by(self.rules.unknowns);
+        self.result.excused += u64::from(agree && !agree_by(Unknowns::Exact));
         let shown = || [show(&a, sources[0]), show(&b, sources[1])];
         match difference {
             None if agree => {

@@ -83,8 +83,8 @@ pub enum Unknowns {
 impl Unknowns {
     pub(crate) fn accepts(self, a: &Value, b: &Value) -> bool {
         match (a.significant_bits(), b.significant_bits()) {
+            (None, None) => a == b || a.rounded() == *b || *a == b.rounded(),
             _ if self == Unknowns::Exact => a == b,
-            (None, None) => a == b,
             (Some(m), Some(n)) => (0..m.max(n)).all(|place| self.accepts_bit(a.level(place), b.level(place))),
             // A real or a text that has no value yet.
             (Some(_), None) => *a == Value::unknown() && self.accepts_bit(b'x', b'1'),

@@ -45,6 +45,12 @@ impl Value {
         levels.iter().all(|level| LEVELS.contains(level)).then_some(Value::Levels(levels))
     }
 
+    /// A real as VCD has it, to 16 digits. FST keeps all its bits.
+    pub fn rounded(&self) -> Value {
+        let Value::Real(bits) = self else { return self.clone() };
+        format!("{:.15e}", f64::from_bits(*bits)).parse().map_or_else(|_| self.clone(), Value::real)
+    }
+
     /// The bytes that it holds outside itself.
     pub fn size(&self) -> usize {
         match self {

@@ -28,9 +28,8 @@ pub fn starts(bytes: &[u8]) -> bool {
 
 pub fn open(file: &str, mut input: BufReader<File>) -> Result<(Header, Decoder), Error> {
     let unfit = |problem| Error::Unfit { file: file.into(), problem };
-    if !has_whole_blocks(&mut input).map_err(|cause| Error::Io { file: file.into(), cause })? {
-        return Err(unfit("the FST file is cut off, or its writer did not close it".into()));
-    }
+    let checked = check_blocks(&mut input).map_err(|cause| Error::Io { file: file.into(), cause })?;
+    checked.map_err(|problem| unfit(problem.into()))?;
     let opened = without_panic(|| {
         let reader = FstReader::open(input).map_err(|error| format!("{DAMAGED}: {error}"))?;
         let power = u32::try_from(i32::from(reader.get_header().timescale_exponent) + 15).ok();
@@ -44,20 +43,38 @@ pub fn open(file: &str, mut input: BufReader<File>) -> Result<(Header, Decoder),
     Ok((header, Box::new(decoder)))
 }
 
-/// Each block has a byte for its kind and then its length.
-fn has_whole_blocks(input: &mut BufReader<File>) -> io::Result<bool> {
+/// Each block has a byte for its kind and then its length. The library allocates whatever the sizes in one say.
+fn check_blocks(input: &mut BufReader<File>) -> io::Result<Result<(), &'static str>> {
+    const BEST_COMPRESSION: u64 = 2048;
     let (size, mut start) = (input.seek(SeekFrom::End(0))?, 0);
-    while size - start >= 9 {
-        let mut length = [0; 8];
-        input.seek(SeekFrom::Start(start + 1))?;
-        input.read_exact(&mut length)?;
-        match u64::from_be_bytes(length) {
-            length if (8..size - start).contains(&length) => start += 1 + length,
-            _ => break,
+    let mut number = |place: u64| {
+        let mut bytes = [0; 8];
+        input.seek(SeekFrom::Start(place))?;
+        input.read_exact(&mut bytes).map(|()| u64::from_be_bytes(bytes))
+    };
+    while start < size {
+        let length = if size - start > 8 { number(start + 1)? } else { 0 };
+        if !(8..size - start).contains(&length) {
+            return Ok(Err("the FST file is cut off, or its writer did not close it"));
         }
+        let end = start + 1 + length;
+        let places_of_sizes = match number(start)? >> 56 {
+            1 | 5 | 8 if length > 64 => {
+                let chain = (end - 32).saturating_sub(number(end - 16)?);
+                vec![end - 24, end - 16, end - 8, chain]
+            }
+            3 => vec![start + 9, start + 17],
+            4 | 6 | 7 | 254 => vec![start + 9],
+            _ => Vec::new(),
+        };
+        for place in places_of_sizes {
+            if place + 8 > end || number(place)? / BEST_COMPRESSION > length {
+                return Ok(Err(DAMAGED));
+            }
+        }
+        start = end;
     }
-    input.rewind()?;
-    Ok(start == size)
+    input.rewind().map(Ok)
 }
 
 impl Fst {

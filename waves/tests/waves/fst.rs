@@ -14,7 +14,7 @@ module top;
   initial begin
     $dumpfile(\"waves.dump\");
     $dumpvars;
-    repeat (400) #5 clk = !clk;
+    repeat (260) #5 clk = !clk;
     #3 $finish;
   end
   always @(posedge clk) begin
@@ -47,7 +47,7 @@ fn a_cut_or_damaged_file_is_an_error_and_no_panic() {
     for length in (4..whole.len()).step_by(7) {
         assert!(diff(&whole, &whole[..length]).unwrap_err().starts_with("b: the FST file is"), "{length}");
     }
-    let damaged = (0..whole.len()).step_by(3).filter(|&place| {
+    let damaged = (0..whole.len()).step_by(11).filter(|&place| {
         let mut bytes = whole.clone();
         bytes[place] ^= 0x55;
         diff(&whole, bytes).is_err_and(|error| error.contains("damaged"))

@@ -77,7 +77,7 @@ fn each_rule_for_unknown_bits_accepts_its_own_cases() {
         ("x", "11000000", &[A, Any]),
         ("0x", "11", &[]),
         ("1x", "z1", &[Any]),
-        ("hl", "10", &[A, B, Any, Zero, Never]),
+        ("0hl", "10", &[A, B, Any, Zero, Never]),
     ] {
         for unknowns in [Exact, A, B, Any, Zero, Never] {
             let [x, y] = [a, b].map(|bits| trace(&format!("b0 ! #1 b{bits} !")));
