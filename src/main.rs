@@ -10,7 +10,9 @@ use std::process::ExitCode;
 use clap::Parser;
 use flow_scenario::Kind;
 
-use crate::commands::{assemble, board, build, diff, doctor, floorplan, fuzz, list, mutate, rtl, run, synth, test};
+use crate::commands::{
+    assemble, board, build, diff, doctor, floorplan, fuzz, list, mutate, rtl, run, synth, test,
+};
 
 /// Generates a stream processor as Verilog, compiles programs for it, and checks every cycle of the RTL.
 #[derive(Parser)]

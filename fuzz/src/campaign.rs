@@ -62,7 +62,8 @@ impl Campaign {
         let work = || {
             let seeds = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
             for seed in seeds.take_while(|&seed| seed < self.seeds.end && self.has_time()) {
-                let count = |change: &dyn Fn(&mut Tally)| change(&mut tally.lock().expect("counting cannot panic"));
+                let count =
+                    |change: &dyn Fn(&mut Tally)| change(&mut tally.lock().expect("counting cannot panic"));
                 if let Some(failure) = self.on_machine(seed, count)? {
                     count(&|tally| tally.failures += 1);
                     report(failure);
@@ -100,14 +101,20 @@ impl Campaign {
         count(&|tally| tally.machines += 1);
         let mut agreed = 0;
         for number in (0..self.programs.saturating_mul(MOST_TRIES)).take_while(|_| self.has_time()) {
-            let origin = Origin { machine: self.machine.clone().map_or(Ok(machine_seed), Err), program: seeds.u64(..) };
+            let origin = Origin {
+                machine: self.machine.clone().map_or(Ok(machine_seed), Err),
+                program: seeds.u64(..),
+            };
             if number % PROGRAMS_AN_IMAGE == 0 && model.is_some() && has_room_for_images(&machine) {
                 let image = microcode::Case::random(&machine, origin.program);
                 match image.check(model.as_ref()) {
-                    Ok(cycles) => count(&|it| (it.images, it.cycles_compared) = (it.images + 1, it.cycles_compared + cycles)),
+                    Ok(cycles) => count(&|it| {
+                        (it.images, it.cycles_compared) = (it.images + 1, it.cycles_compared + cycles)
+                    }),
                     Err(detail) => {
                         let listing = flow_asm::disassemble(&image.image, &machine);
-                        let files = vec![("image.s".into(), listing.into()), ("machine.toml".into(), text.into())];
+                        let files =
+                            vec![("image.s".into(), listing.into()), ("machine.toml".into(), text.into())];
                         return Ok(Some(Failure { seed, kind: "random microcode fails", detail, files }));
                     }
                 }
@@ -124,7 +131,12 @@ impl Campaign {
                 Verdict::Refused | Verdict::TooLong => count(&|tally| tally.passed_over += 1),
                 Verdict::Wrong(finding) => {
                     let (case, found) = origin.shrink_finding(finding, model.as_ref());
-                    return Ok(Some(Failure { seed, kind: found.kind, detail: found.detail, files: case.files(found.faults) }));
+                    return Ok(Some(Failure {
+                        seed,
+                        kind: found.kind,
+                        detail: found.detail,
+                        files: case.files(found.faults),
+                    }));
                 }
             }
             if agreed == self.programs {

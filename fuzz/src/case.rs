@@ -71,11 +71,13 @@ impl Case {
 fn records(dice: &mut Dice, record: &Type) -> Vec<u8> {
     dice.part(|dice, _| {
         let steps = [(15, 3000), (45, 500), (70, 80), (80, 16), (80, 4), (80, 2)];
-        let count: usize = steps.into_iter().filter_map(|(percent, most)| dice.maybe(percent, |it| it.below(most))).sum();
+        let count: usize =
+            steps.into_iter().filter_map(|(percent, most)| dice.maybe(percent, |it| it.below(most))).sum();
         let (mut bytes, scalars) = (vec![0; count * record.size()], record.scalars());
         for record in bytes.chunks_mut(record.size()) {
             for &(offset, scalar) in &scalars {
-                record[offset..][..scalar.size()].copy_from_slice(&bits(dice, scalar).to_le_bytes()[..scalar.size()]);
+                record[offset..][..scalar.size()]
+                    .copy_from_slice(&bits(dice, scalar).to_le_bytes()[..scalar.size()]);
             }
         }
         bytes

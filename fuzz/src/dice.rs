@@ -67,7 +67,11 @@ pub trait Rolls: Sized {
     }
 
     /// The choice stays the same when other candidates go.
-    fn pick_by<T, K: Hash>(&mut self, candidates: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Option<T> {
+    fn pick_by<T, K: Hash>(
+        &mut self,
+        candidates: impl IntoIterator<Item = T>,
+        key: impl Fn(&T) -> K,
+    ) -> Option<T> {
         let hasher = FxSeededState::with_seed(self.dice().rng.usize(..));
         candidates.into_iter().min_by_key(|it| Rng::with_seed(hasher.hash_one(key(it))).u64(..))
     }

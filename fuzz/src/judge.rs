@@ -14,13 +14,16 @@ use flow_sim::{Memory, Region};
 use crate::case::Case;
 
 /// A program that takes the evaluator longer is passed over.
-const MOST_STEPS: u64 = 400_000;
+const MOST_STEPS: u64 = 1_000_000;
 /// Far more than so many steps take, even for floats on one lane with no multiplier.
 const MOST_CYCLES: u64 = 2_000_000_000;
 
 pub enum Verdict {
     /// Both engines gave the same results, or both faulted.
-    Agreed { cycles_compared: u64, faulted: bool },
+    Agreed {
+        cycles_compared: u64,
+        faulted: bool,
+    },
     /// The machine is too small for it.
     Refused,
     TooLong,
@@ -61,10 +64,16 @@ fn wrong<E: ToString>(kind: &'static str) -> impl FnOnce(E) -> Stop {
     move |detail| Stop::Wrong(kind, detail.to_string())
 }
 
-fn compare(case: &Case, machine: &Machine, model: Option<&Model>, faults: &mut bool) -> Result<Verdict, Stop> {
+fn compare(
+    case: &Case,
+    machine: &Machine,
+    model: Option<&Model>,
+    faults: &mut bool,
+) -> Result<Verdict, Stop> {
     let program: Program = flow_front::check_text(&case.source).map_err(wrong("the program is rejected"))?;
     let k = case.k.to_le_bytes();
-    let inputs: Vec<&[u8]> = [&k[..]].into_iter().chain(case.streams.iter().map(|(_, bytes)| &bytes[..])).collect();
+    let inputs: Vec<&[u8]> =
+        [&k[..]].into_iter().chain(case.streams.iter().map(|(_, bytes)| &bytes[..])).collect();
     let evaluated = flow_eval::run(&program, &inputs, MOST_STEPS);
     if let Err(Fault { cause: Cause::StepLimit(_), .. }) = evaluated {
         return Ok(Verdict::TooLong);
@@ -87,17 +96,21 @@ fn compare(case: &Case, machine: &Machine, model: Option<&Model>, faults: &mut b
         max_cycles: MOST_CYCLES,
         vcd: None,
     };
-    let finished = flow_cosim::run(run, model, |_| ControlFlow::Continue(())).map_err(|error| match error {
-        flow_cosim::Error::Tool(_) => Stop::Tool(error),
-        flow_cosim::Error::Mismatch(_) => wrong("the RTL differs from the reference")(error),
-        _ => wrong("the processor does not finish")(error),
-    })?;
-    let read = |address, length| Ok::<_, Infallible>(finished.memory().read(address, length).unwrap_or_default());
+    let finished =
+        flow_cosim::run(run, model, |_| ControlFlow::Continue(())).map_err(|error| match error {
+            flow_cosim::Error::Tool(_) => Stop::Tool(error),
+            flow_cosim::Error::Mismatch(_) => wrong("the RTL differs from the reference")(error),
+            _ => wrong("the processor does not finish")(error),
+        })?;
+    let read =
+        |address, length| Ok::<_, Infallible>(finished.memory().read(address, length).unwrap_or_default());
     let Ok(simulated) = manifest.results(&job, finished.outcome.fault, read);
     match (evaluated, simulated) {
         (Ok(_), Err(fault)) => Err(wrong("only the processor faults")(fault)),
         (Err(fault), Ok(_)) => Err(wrong("only the evaluator faults")(fault)),
-        (Ok(a), Ok(b)) if a != b => Err(Stop::Wrong("the processor's results differ from the evaluator's", String::new())),
+        (Ok(a), Ok(b)) if a != b => {
+            Err(Stop::Wrong("the processor's results differ from the evaluator's", String::new()))
+        }
         _ => Ok(Verdict::Agreed { cycles_compared: finished.cycles_compared, faulted: *faults }),
     }
 }

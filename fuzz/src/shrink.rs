@@ -66,3 +66,32 @@ impl Origin {
         self.shrink(finding, |case| fails(case, model))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Stands for a compiler that gets one operation wrong, but only on some data and a machine of several lanes.
+    fn is_wrong(case: &Case) -> Option<()> {
+        flow_front::check_text(&case.source).unwrap_or_else(|error| panic!("{}{error}", case.source));
+        let has_data = case.streams.iter().any(|(_, bytes)| !bytes.is_empty());
+        (case.source.contains("saturating_add") && has_data && machines::parse(&case.machine)?.lanes > 2)
+            .then_some(())
+    }
+
+    #[test]
+    fn large_failures_become_small_and_stay_well_formed() {
+        let origins = (0..).map(|seed| Origin { machine: Ok(seed), program: seed });
+        let large = origins.filter(|origin| {
+            let (case, _) = origin.draw(&FxHashSet::default());
+            case.source.lines().count() > 50 && is_wrong(&case).is_some()
+        });
+        for origin in large.take(5) {
+            let (case, ()) = origin.shrink((), is_wrong);
+            assert!(is_wrong(&case).is_some());
+            assert!(case.source.lines().count() <= 20, "{}", case.source);
+            assert!(case.machine.lines().count() <= 2, "{}", case.machine);
+            assert!(case.streams.iter().all(|(_, bytes)| bytes.len() < 1000), "{:?}", case.streams);
+        }
+    }
+}

@@ -59,24 +59,34 @@ impl Fuzz {
                 Some(_) => Some(Tool::Verilator),
                 None => Some(Tool::first_found()?),
             },
-            threads: self.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get), usize::from),
+            threads: self
+                .jobs
+                .map_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get), usize::from),
             deadline: self.seconds.map(|seconds| Instant::now() + Duration::from_secs(seconds.into())),
         };
         let (shared, start) = (Mutex::default(), Instant::now());
         let now = || *shared.lock().expect("counting cannot panic");
         // A panic is a finding like any other, and shrinking repeats it many times.
         std::panic::set_hook(Box::new(|_| {}));
-        let ended = showing(|| describe(now()), || campaign.run(&shared, |it| terminal::complain(&self.keep(it))));
+        let ended =
+            showing(|| describe(now()), || campaign.run(&shared, |it| terminal::complain(&self.keep(it))));
         _ = std::panic::take_hook();
         ended?;
         let tally = now();
         say!("{}, in {:.0} s", describe(tally), start.elapsed().as_secs_f64());
         say!("{} rightly faulted; {} more were too large or too long", tally.faulted, tally.passed_over);
         match (tally.failures, campaign.tool) {
-            (1.., _) => return Err(Error::new(Kind::Mismatch, format!("{} failed", counted(tally.failures, "machine")))),
+            (1.., _) => {
+                return Err(Error::new(
+                    Kind::Mismatch,
+                    format!("{} failed", counted(tally.failures, "machine")),
+                ));
+            }
             _ if tally.programs == 0 => return Err(Error::failed("no program ran")),
             (_, Some(tool)) => say!("{GOOD}pass{PLAIN}: evaluator = reference = {}", tool.name()),
-            (_, None) => say!("{WARNING}reference-only{PLAIN}: evaluator = reference; the RTL was not checked"),
+            (_, None) => {
+                say!("{WARNING}reference-only{PLAIN}: evaluator = reference; the RTL was not checked")
+            }
         }
         Ok(())
     }
@@ -84,13 +94,21 @@ impl Fuzz {
     /// Writes a failure's files, and says where they are.
     fn keep(&self, Failure { seed, kind, detail, files }: Failure) -> Error {
         let (folder, first) = (self.output.join(format!("seed-{seed}")), files[0].0.clone());
-        let error = Error::new(Kind::Mismatch, format!("seed {seed}: {kind}\n  {}", detail.trim().replace('\n', "\n  ")));
+        let error = Error::new(
+            Kind::Mismatch,
+            format!("seed {seed}: {kind}\n  {}", detail.trim().replace('\n', "\n  ")),
+        );
         let options = [("--machine", &self.machine), ("--rtl", &self.rtl)];
-        let options = options.into_iter().filter_map(|(option, value)| Some([option, value.as_deref()?])).flatten();
-        let (path, options) = (folder.join(&first).display().to_string(), shlex::try_join(options).unwrap_or_default());
-        let again = format!("again: flow fuzz --seed {seed} --machines 1 --programs {} {options}", self.programs);
+        let options =
+            options.into_iter().filter_map(|(option, value)| Some([option, value.as_deref()?])).flatten();
+        let (path, options) =
+            (folder.join(&first).display().to_string(), shlex::try_join(options).unwrap_or_default());
+        let again =
+            format!("again: flow fuzz --seed {seed} --machines 1 --programs {} {options}", self.programs);
         match write_folder(Outputs::default(), &folder, files) {
-            Ok(_) if first.ends_with(".rhai") => error.note(format!("shrunk: flow run {}", shlex::try_quote(&path).unwrap_or_default())),
+            Ok(_) if first.ends_with(".rhai") => {
+                error.note(format!("shrunk: flow run {}", shlex::try_quote(&path).unwrap_or_default()))
+            }
             Ok(_) => error.note(format!("the image: {path}")),
             Err(cause) => error.note(cause),
         }
@@ -99,7 +117,12 @@ impl Fuzz {
 }
 
 fn describe(tally: Tally) -> String {
-    let counts = [(tally.programs, "program"), (tally.images, "image"), (tally.machines, "machine"), (tally.cycles_compared, "cycle")];
+    let counts = [
+        (tally.programs, "program"),
+        (tally.images, "image"),
+        (tally.machines, "machine"),
+        (tally.cycles_compared, "cycle"),
+    ];
     let [programs, images, machines, cycles] = counts.map(|(count, what)| counted(count, what));
     format!("{programs} and {images} on {machines}, {cycles} compared")
 }

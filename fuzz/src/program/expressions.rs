@@ -6,7 +6,8 @@ use itertools::Itertools;
 use super::{Access, Variable, Writer};
 use crate::dice::Rolls;
 
-const INTEGER_CORNERS: [i32; 16] = [0, 1, 1, -1, 2, 3, 7, 8, 16, 127, 128, 255, 32767, -32768, 65535, i32::MIN];
+const INTEGER_CORNERS: [i32; 16] =
+    [0, 1, 1, -1, 2, 3, 7, 8, 16, 127, 128, 255, 32767, -32768, 65535, i32::MIN];
 const FLOAT_CORNERS: [&str; 9] =
     ["0.0", "-0.0", "1.0", "0.5", "-3.0", "0.1", "1e-40", "3e38", "f32::INFINITY"];
 
@@ -39,7 +40,10 @@ fn casts_to(from: &Type, to: &Type) -> bool {
 
 impl Writer<'_> {
     /// A variable or a part of one.
-    pub(super) fn place(&mut self, fits: impl Fn(&Variable, &Type) -> bool) -> Option<(String, Type, Access)> {
+    pub(super) fn place(
+        &mut self,
+        fits: impl Fn(&Variable, &Type) -> bool,
+    ) -> Option<(String, Type, Access)> {
         let variables = self.scope.variables.clone();
         let all = variables.iter().flat_map(|it| parts(&it.ty).into_iter().map(move |part| (it, part)));
         let fitting = all.filter(|(variable, (_, ty))| fits(variable, ty));
@@ -53,7 +57,8 @@ impl Writer<'_> {
 
     fn index(&mut self, length: usize) -> String {
         let computed = self.maybe(70, |this| {
-            let counters = this.scope.counters.iter().filter(|(_, end)| *end <= length).cloned().collect_vec();
+            let counters =
+                this.scope.counters.iter().filter(|(_, end)| *end <= length).cloned().collect_vec();
             match (this.below(200), counters.last()) {
                 (0..110, Some((counter, _))) => Some(counter.clone()),
                 (110..140, Some((counter, _))) => Some(format!("{} - {counter}", length - 1)),
@@ -119,7 +124,8 @@ impl Writer<'_> {
             let (is_read, is_exact) = (is_taken && this.chance(85), this.chance(50));
             let readable = |it: &Variable| is_read && matches!(it.access, Access::Read | Access::Write);
             let exact = this.place(|it, part| readable(it) && is_exact && part == ty);
-            match exact.or_else(|| this.place(|it, part| readable(it) && (part == ty || casts_to(part, ty)))) {
+            match exact.or_else(|| this.place(|it, part| readable(it) && (part == ty || casts_to(part, ty))))
+            {
                 Some((place, found, _)) if found == *ty => place,
                 Some((place, ..)) => format!("({place} as {ty})"),
                 None if is_read && ty.as_scalar().is_none() => this.built(ty, &Self::leaf),
@@ -157,11 +163,16 @@ impl Writer<'_> {
             }
             12 => format!("({a} {} {})", self.pick(&["*", "*", "/", "%"]), self.literal(ty)),
             13 if ty.size() <= 8 => format!("({a} {} {})", self.pick(&["/", "%"]), self.expr(ty, depth)),
-            14..17 => format!("({a} {} {})", self.pick(&["<<", ">>", ">>"]), self.pick(&[1, 2, 5, 8, 9, 16, 31, 33])),
+            14..17 => format!(
+                "({a} {} {})",
+                self.pick(&["<<", ">>", ">>"]),
+                self.pick(&[1, 2, 5, 8, 9, 16, 31, 33])
+            ),
             17 => format!("({a} {} {})", self.pick(&["<<", ">>"]), self.leaf(&other)),
             18 => format!("{}({a})", self.pick(&["!", "abs", "-"][..2 + usize::from(is_signed)])),
             19 => {
-                let (wide, bounds) = (ty.with_leaf(Scalar::I32), self.pick(&["-32768, 32767", "0, 255", "-5, 999"]));
+                let (wide, bounds) =
+                    (ty.with_leaf(Scalar::I32), self.pick(&["-32768, 32767", "0, 255", "-5, 999"]));
                 format!("(clamp({}, {bounds}) as {ty})", self.expr(&wide, depth + 1))
             }
             20 => format!("(({} < {}) as {ty})", self.expr(&other, depth), self.leaf(&other)),
@@ -173,7 +184,9 @@ impl Writer<'_> {
         match self.below(12) {
             0..2 => format!("{}({a}, {})", self.pick(&["min", "max"]), self.expr(ty, depth)),
             2..4 => format!("{}({a})", self.pick(&["-", "abs", "sqrt"])),
-            4 if ty.as_scalar().is_some() => format!("({a} {} {})", self.pick(&["/", "/", "/", "%"]), self.leaf(ty)),
+            4 if ty.as_scalar().is_some() => {
+                format!("({a} {} {})", self.pick(&["/", "/", "/", "%"]), self.leaf(ty))
+            }
             _ => format!("({a} {} {})", self.pick(&["+", "-", "*"]), self.expr(ty, depth)),
         }
     }
@@ -183,7 +196,9 @@ impl Writer<'_> {
         let function = self.functions.iter().find(|it| it.result == *ty || casts_to(&it.result, ty));
         let function = function.map(|it| (it.name.clone(), it.parameters.clone(), it.result == *ty));
         match (self.below(10), other, ty) {
-            (0..2, ..) => format!("(if {} {{ {a} }} else {{ {} }})", self.condition(depth), self.expr(ty, depth)),
+            (0..2, ..) => {
+                format!("(if {} {{ {a} }} else {{ {} }})", self.condition(depth), self.expr(ty, depth))
+            }
             (2..5, ..) if let Some((name, parameters, is_exact)) = function => {
                 let call = format!("{name}({})", parameters.iter().map(|ty| self.expr(ty, depth)).join(", "));
                 if is_exact { call } else { format!("({call} as {ty})") }

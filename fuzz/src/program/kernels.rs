@@ -20,7 +20,8 @@ impl Writer<'_> {
         let (name, parameters, result) = (self.name("f"), vec![self.ty(), self.ty()], self.ty());
         let item = self.scoped(|this| {
             this.scope = Scope { result: Some(result.clone()), ..Scope::default() };
-            let head = parameters.iter().map(|ty| format!("{}: {ty}", this.declare(ty, Access::Read))).join(", ");
+            let head =
+                parameters.iter().map(|ty| format!("{}: {ty}", this.declare(ty, Access::Read))).join(", ");
             format!("fn {name}({head}) -> {result} {}", this.value_block(&result, 1))
         });
         self.items.push(item);
@@ -44,8 +45,11 @@ impl Writer<'_> {
                 format!("{mode}{name}: {ty}")
             });
             let head = head.collect_vec().join(", ");
-            let written = this.scope.variables.iter().filter(|it| it.access != Access::Read).cloned().collect_vec();
-            let mut body = vec![this.part(|this, is_taken| if is_taken { this.statements(depth) } else { String::new() })];
+            let written =
+                this.scope.variables.iter().filter(|it| it.access != Access::Read).cloned().collect_vec();
+            let mut body = vec![
+                this.part(|this, is_taken| if is_taken { this.statements(depth) } else { String::new() }),
+            ];
             for variable in written {
                 body.extend(this.maybe(100, |this| this.update(|name| name == variable.name)).flatten());
             }

@@ -13,7 +13,9 @@ impl Writer<'_> {
     }
 
     pub(super) fn value_block(&mut self, ty: &Type, depth: u32) -> String {
-        self.scoped(|this| block(format!("{}\n({})", this.statements(depth), this.expr(ty, depth + 1)).trim()))
+        self.scoped(|this| {
+            block(format!("{}\n({})", this.statements(depth), this.expr(ty, depth + 1)).trim())
+        })
     }
 
     fn body(&mut self, depth: u32) -> String {
@@ -85,7 +87,9 @@ impl Writer<'_> {
             (counter, format!("{}..{end}", self.below(4) / 3))
         } else {
             let ty = self.integer().into();
-            let range = [1, 3].map(|mask| format!("({} & {mask})", self.expr(&ty, 1))).join(self.pick(&["..", "..="]));
+            let range = [1, 3]
+                .map(|mask| format!("({} & {mask})", self.expr(&ty, 1)))
+                .join(self.pick(&["..", "..="]));
             (self.declare(&ty, Access::Read), range)
         };
         self.scope.in_loop = true;

@@ -58,22 +58,32 @@ impl Writer<'_> {
             })
         });
         let steps = [100, 70, 40, 20].map(|percent| {
-            self.maybe(percent, |this| if this.chance(70) { this.stream_statement() } else { this.statements(1) })
+            self.maybe(
+                percent,
+                |this| if this.chance(70) { this.stream_statement() } else { this.statements(1) },
+            )
         });
         // What the program wrote to its inputs shows too.
-        let copies = self.streams.clone().into_iter().filter(|stream| stream.kind != "out").filter_map(|stream| {
-            self.maybe(50, |this| format!("{} = {};", this.stream("out", Some(stream.record)).text, stream.name))
-        });
+        let copies =
+            self.streams.clone().into_iter().filter(|stream| stream.kind != "out").filter_map(|stream| {
+                self.maybe(50, |this| {
+                    format!("{} = {};", this.stream("out", Some(stream.record)).text, stream.name)
+                })
+            });
         let copies = copies.collect_vec();
         let (own, given): (Vec<_>, Vec<_>) = self.streams.iter().partition(|stream| stream.kind == "let");
         let declared = |it: &&Stream| format!("{} {}: [{}]", it.kind, it.name, it.record);
-        let head = ["k: i32".into()].into_iter().chain(given.iter().map(declared)).chain(totals.into_iter().flatten());
+        let head = ["k: i32".into()]
+            .into_iter()
+            .chain(given.iter().map(declared))
+            .chain(totals.into_iter().flatten());
         let body = own.iter().map(|it| declared(it) + ";").chain(steps.into_iter().flatten()).chain(copies);
         format!("program main({}) {}", head.format(", "), block(body.collect_vec().join("\n").trim()))
     }
 
     fn stream(&mut self, kind: &'static str, record: Option<Type>) -> View {
-        let (name, key, record) = (self.name("s"), self.dice.rng.u64(..), record.unwrap_or_else(|| self.ty()));
+        let (name, key, record) =
+            (self.name("s"), self.dice.rng.u64(..), record.unwrap_or_else(|| self.ty()));
         self.streams.push(Stream { name: name.clone(), key, record: record.clone(), kind });
         View { text: name.clone(), record, root: name }
     }
@@ -128,7 +138,9 @@ impl Writer<'_> {
             self.items.push(GATHERS.into());
         }
         let (name, more) = (self.name("at"), self.pick(&["", " / 2", " * 2"]));
-        draft.before.push(format!("let {name}: [i32];\nscatter({view}.len(), range({view}.len(){more}), {name});"));
+        draft
+            .before
+            .push(format!("let {name}: [i32];\nscatter({view}.len(), range({view}.len(){more}), {name});"));
         name
     }
 
@@ -160,7 +172,13 @@ impl Writer<'_> {
             }
             2 => {
                 let (to, like) = (self.some_stream(), self.some_stream());
-                format!("{} = [{}; {}.len() + {}];", to.text, self.expr(&to.record, 1), like.text, self.below(9))
+                format!(
+                    "{} = [{}; {}.len() + {}];",
+                    to.text,
+                    self.expr(&to.record, 1),
+                    like.text,
+                    self.below(9)
+                )
             }
             3 => self.record_access(&mut draft),
             _ => {
@@ -169,9 +187,12 @@ impl Writer<'_> {
                 // These can join the first in a chain.
                 for percent in [40, 15] {
                     calls.extend(self.maybe(percent, |this| {
-                        let Stream { name, record, .. } = this.streams.last().expect("a program has an input").clone();
-                        let (mut draft, whole) = (Draft::default(), View { text: name.clone(), record, root: name });
-                        let first = this.maybe(30, |this| this.view_of(&whole, &mut draft, false)).unwrap_or(whole);
+                        let Stream { name, record, .. } =
+                            this.streams.last().expect("a program has an input").clone();
+                        let (mut draft, whole) =
+                            (Draft::default(), View { text: name.clone(), record, root: name });
+                        let first =
+                            this.maybe(30, |this| this.view_of(&whole, &mut draft, false)).unwrap_or(whole);
                         let call = this.call_on(first, &mut draft);
                         draft.ending_with(call)
                     }));
@@ -228,7 +249,11 @@ impl Writer<'_> {
         if is_written {
             // Only views of one mode may share what they write.
             let how = if has_length { mode } else { "whole" };
-            if draft.written.iter().any(|(other, other_how)| *other == root && (how != *other_how || !has_length)) {
+            if draft
+                .written
+                .iter()
+                .any(|(other, other_how)| *other == root && (how != *other_how || !has_length))
+            {
                 return None;
             }
             draft.written.push((root, how));

@@ -8,7 +8,6 @@ mod indexed;
 mod library;
 mod manual;
 mod pushes;
-mod random;
 mod reductions;
 mod speed;
 mod support;

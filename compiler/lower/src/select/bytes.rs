@@ -87,9 +87,7 @@ impl Selector<'_> {
             return None;
         }
         let scaled = self.terms(sum, 4).scaled(1 << extra);
-        let (low, high) = self.graph.bounds(&scaled);
-        let exact =
-            i32::try_from(low).is_ok() && i32::try_from(high).is_ok() && self.graph.range(sum) != Range::ANY;
+        let exact = self.graph.range(sum).within(Range { low: i32::MIN >> extra, high: i32::MAX >> extra });
         let is_dot = |&(value, factor): &(Id, i32)| {
             let is_product = self.graph.as_binary(value, Op::Mul).is_some();
             self.graph.range(value).within(Range::I16) && i16::try_from(factor).is_ok() && !is_product

@@ -1,6 +1,5 @@
 //! Lowered kernels against the evaluator, and the operations chosen for them.
 
-mod generator;
 mod harness;
 mod interpreter;
 
@@ -10,7 +9,6 @@ use flow_lower::{CompiledKernel, Routines, Word, compile_kernel};
 use flow_machine::Machine;
 use itertools::Itertools;
 
-use crate::generator::Generator;
 use crate::harness::{FULL_BUDGET, KERNEL, MACHINES, check, check_on, lowered, program, run};
 
 const MEDIA: &str = include_str!("kernels/media.flow");
@@ -72,16 +70,6 @@ fn transforms_agree_with_the_evaluator() {
             assert_eq!(check_on(&transform(kernel, input, size, false), targets, 2), 4);
         }
     }
-}
-
-/// `FLOW_SEEDS=first..last` tries others.
-#[test]
-fn random_kernels_agree_with_the_evaluator() {
-    let seeds = std::env::var("FLOW_SEEDS").unwrap_or("0..40".into());
-    let (first, last) = seeds.split("..").map(|seed| seed.parse::<u64>().unwrap()).collect_tuple().unwrap();
-    let clean: usize =
-        (first..last).map(|seed| check(&program(&Generator::source(seed), "random"), seed)).sum();
-    assert!(clean as u64 >= 2 * (last - first), "most runs fault");
 }
 
 #[test]
