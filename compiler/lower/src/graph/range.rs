@@ -110,7 +110,7 @@ impl Graph {
     }
 
     /// The least and the greatest value of a sum, before it wraps.
-    fn bounds(&self, linear: &Linear) -> (i128, i128) {
+    pub fn bounds(&self, linear: &Linear) -> (i128, i128) {
         linear.terms.iter().fold(
             (linear.constant.into(), linear.constant.into()),
             |(low, high), &(value, factor)| {
