@@ -1,24 +1,7 @@
 //! The bundled applications, with the modules and data they use. They are ordinary files: a copy runs the same.
 
-macro_rules! embed {
-    ($($folder:literal / $name:literal),* $(,)?) => {
-        &[$(($name, include_bytes!(concat!("../", $folder, "/", $name)))),*]
-    };
-}
-
-const FILES: &[(&str, &[u8])] = embed![
-    "clips" / "bunny_qcif.y4m",
-    "hevc" / "hevc.flow",
-    "hevc" / "hevc_blocks.rhai",
-    "hevc" / "hevc_dct.flow",
-    "hevc" / "hevc_dct.rhai",
-    "hevc" / "hevc_idct.flow",
-    "hevc" / "hevc_idct.rhai",
-    "std" / "std.flow",
-    "streammd" / "streammd.flow",
-    "streammd" / "streammd.rhai",
-    "streammd" / "streammd_files.rhai",
-];
+/// In the order of their names, which have no folder.
+const FILES: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/files.rs"));
 
 /// The contents of the bundled file of this name.
 pub fn file(name: &str) -> Option<&'static [u8]> {
@@ -39,4 +22,9 @@ pub fn applications() -> impl Iterator<Item = Application> {
         let description: Vec<_> = lines.map_while(|line| line.strip_prefix("//! ")).collect();
         (!description.is_empty()).then_some(Application { name, description })
     })
+}
+
+#[test]
+fn no_two_files_share_a_name() {
+    assert!(FILES.is_sorted_by(|a, b| a.0 < b.0));
 }
