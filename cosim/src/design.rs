@@ -18,6 +18,9 @@ pub struct Design {
     pub(crate) includes: Vec<File>,
     pub(crate) shape: Shape,
     pub(crate) reach: Reach,
+    /// The hash of its machine, if it is a processor with the whole probe.
+    pub(crate) machine: Option<u32>,
+    pub(crate) has_coverage: bool,
 }
 
 impl Design {
@@ -39,13 +42,27 @@ impl Design {
             includes: vec![File::new(("flow_pins.vh", pins))],
             shape: Shape { stimulus_words: 1, frame_words: 1 },
             reach: Reach::Pins,
+            machine: None,
+            has_coverage: false,
         }
+    }
+
+    /// Has Verilator count lines, branches and toggles.
+    pub fn with_coverage(self) -> Design {
+        Design { has_coverage: true, ..self }
+    }
+
+    /// The path that one of its files was given with, from the path that a simulator knows.
+    pub fn own_path(simulated: &str) -> Option<&str> {
+        simulated.strip_prefix(FOLDER)?.strip_prefix('/')
     }
 
     fn probed(machine: &Machine, files: Vec<File>, reach: Reach) -> Design {
         let Probe { stimulus_words, frame_words, .. } = Probe::of(machine);
         let shape = Shape { stimulus_words, frame_words };
-        Design { sources: under(BENCH, files), includes: includes(machine, reach).into(), shape, reach }
+        let (sources, includes) = (under(BENCH, files), includes(machine, reach).into());
+        let machine = (reach == Reach::Inside).then(|| machine.hash());
+        Design { sources, includes, shape, reach, machine, has_coverage: false }
     }
 }
 

@@ -5,11 +5,15 @@ use std::path::{Path, PathBuf};
 
 use flow_machine::Machine;
 use flow_machine::probe::{PinIn, Probe, Stimulus};
+use flow_tools::interrupt::{self, Delay};
 use flow_waves::{Signal, Writer};
 use tempfile::NamedTempFile;
 
 use crate::Error;
 use crate::lockstep::Subject;
+
+/// The scope around all signals.
+pub const TOP: &str = "flow";
 
 /// Some consecutive cycles, as both sides saw them.
 #[derive(Clone, Copy)]
@@ -21,22 +25,23 @@ pub struct Cycles<'a> {
     pub unknown: Option<&'a [u32]>,
 }
 
-/// The files get their names only when finished.
+/// The files get their names only when finished. After Ctrl-C they end at the cycle reached.
 pub struct Dump {
     sides: Vec<(PathBuf, Writer<BufWriter<NamedTempFile>>)>,
     folder: PathBuf,
     probe: Probe,
+    _delay: Delay,
 }
 
 impl Dump {
     /// With no RTL, there is only the reference's file.
     pub fn create(subject: &Subject, folder: &Path, prefix: &str, with_rtl: bool) -> Result<Dump, Error> {
-        let mut dump =
-            Dump { sides: Vec::new(), folder: folder.to_owned(), probe: Probe::of(subject.machine) };
+        let (probe, _delay) = (Probe::of(subject.machine), Delay::begin());
+        let mut dump = Dump { sides: Vec::new(), folder: folder.to_owned(), probe, _delay };
         let signals = signals(subject.machine, &subject.signals, dump.probe.frame_words);
         for side in ["reference", "rtl"].into_iter().take(1 + usize::from(with_rtl)) {
             let file = std::fs::create_dir_all(folder).and_then(|()| readable_temp_file(folder));
-            let writer = file.and_then(|file| Writer::new(BufWriter::new(file), "flow", &signals));
+            let writer = file.and_then(|file| Writer::new(BufWriter::new(file), TOP, &signals));
             dump.sides.push((
                 folder.join(format!("{prefix}{side}.vcd")),
                 writer.map_err(|error| failed(folder, error))?,
@@ -46,33 +51,52 @@ impl Dump {
     }
 
     pub fn add(&mut self, cycles: Cycles) -> Result<(), Error> {
-        let Probe { stimulus_words, frame_words, .. } = self.probe;
-        for ((_, writer), (frames, unknown)) in
-            self.sides.iter_mut().zip([(cycles.reference, None), (cycles.rtl, cycles.unknown)])
-        {
-            for (index, stimulus) in cycles.stimuli.chunks(stimulus_words).enumerate() {
-                let row = |words: &[u32], inputs: &[u32]| {
-                    [&words[index * frame_words..][..frame_words], inputs].concat()
-                };
-                let unknown = unknown.map(|unknown| row(unknown, &vec![0; stimulus_words]));
-                let written =
-                    writer.frame(cycles.first + index as u64, &row(frames, stimulus), unknown.as_deref());
-                written.map_err(|error| failed(&self.folder, error))?;
-            }
+        let probe = &self.probe;
+        let mut sides = self.sides.iter_mut().enumerate();
+        let written = sides.try_for_each(|(side, (_, writer))| {
+            cycles
+                .rows(probe, side)
+                .try_for_each(|row| writer.frame(row.cycle, &row.words, row.unknown.as_deref()))
+        });
+        if let Err(error) = written {
+            self.sides.clear();
+            return Err(failed(&self.folder, error));
         }
-        Ok(())
+        if interrupt::is_pending() { Err(Error::Cancelled) } else { Ok(()) }
     }
 
+    /// Neither file takes its name unless both are whole.
     pub fn finish(self) -> Result<Vec<PathBuf>, Error> {
-        let finish = |(path, writer): (PathBuf, Writer<BufWriter<NamedTempFile>>)| {
-            writer.finish()?.into_inner()?.persist(&path)?;
-            Ok(path)
+        let Dump { sides, folder, .. } = self;
+        let finish = || {
+            let whole = sides.into_iter().map(|(path, writer)| Ok((path, writer.finish()?.into_inner()?)));
+            let whole: Vec<_> = whole.collect::<std::io::Result<_>>()?;
+            whole.into_iter().map(|(path, file)| Ok(file.persist(&path).map(|_| path)?)).collect()
         };
-        self.sides
-            .into_iter()
-            .map(finish)
-            .collect::<Result<_, _>>()
-            .map_err(|error| failed(&self.folder, error))
+        let paths: std::io::Result<_> = finish();
+        paths.map_err(|error| failed(&folder, error))
+    }
+}
+
+/// A frame and then its stimulus, as [`signals`] lays them out.
+pub struct Row {
+    pub cycle: u64,
+    pub words: Vec<u32>,
+    pub unknown: Option<Vec<u32>>,
+}
+
+impl Cycles<'_> {
+    /// Side 0 is the reference's, and side 1 the RTL's.
+    pub fn rows(self, probe: &Probe, side: usize) -> impl Iterator<Item = Row> {
+        let Probe { stimulus_words, frame_words, .. } = *probe;
+        let (frames, unknown) = [(self.reference, None), (self.rtl, self.unknown)][side];
+        self.stimuli.chunks(stimulus_words).enumerate().map(move |(index, stimulus)| {
+            let row = |words: &[u32], inputs: &[u32]| {
+                [&words[index * frame_words..][..frame_words], inputs].concat()
+            };
+            let unknown = unknown.map(|unknown| row(unknown, &vec![0; stimulus_words]));
+            Row { cycle: self.first + index as u64, words: row(frames, stimulus), unknown }
+        })
     }
 }
 
@@ -80,7 +104,7 @@ fn readable_temp_file(folder: &Path) -> std::io::Result<NamedTempFile> {
     tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))
 }
 
-fn failed(folder: &Path, error: std::io::Error) -> Error {
+pub fn failed(folder: &Path, error: std::io::Error) -> Error {
     Error::Input(format!("cannot write VCD files in {}: {error}", folder.display()))
 }
 

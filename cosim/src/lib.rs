@@ -6,17 +6,21 @@
 mod design;
 mod device;
 mod dump;
+mod excerpt;
 mod lockstep;
 mod mismatch;
 mod model;
+mod recording;
 mod testbench;
 mod tool;
 
 pub use self::design::Design;
 pub use self::device::Device;
+pub use self::excerpt::Excerpt;
 pub use self::lockstep::{Finished, Run, run};
 pub use self::mismatch::{Mismatch, Site};
 pub use self::model::Model;
+pub use self::recording::{Recording, record};
 pub use self::testbench::testbench;
 pub use self::tool::Tool;
 

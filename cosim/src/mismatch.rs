@@ -1,7 +1,6 @@
 //! Leads from the first frames that differ back to a signal, a unit and an instruction.
 
 use std::fmt;
-use std::path::PathBuf;
 
 use flow_machine::image::Contents;
 use flow_machine::microcode::Instruction;
@@ -10,8 +9,8 @@ use flow_machine::{UnitId, UnitKind};
 use flow_rtlgen::probe::{Part, Signal};
 use itertools::Itertools;
 
-use crate::Error;
-use crate::dump::{Cycles, Dump};
+use crate::dump::Cycles;
+use crate::excerpt::{self, Excerpt};
 use crate::lockstep::Subject;
 
 /// The further signals that a report names.
@@ -31,8 +30,8 @@ pub struct Mismatch {
     pub site: Option<Site>,
     /// The site in words.
     cause: Option<String>,
-    /// The two short VCD files, or why there are none.
-    pub waves: Result<Vec<PathBuf>, String>,
+    /// The files that show the cycles around it, or why there are none.
+    pub waves: Result<Excerpt, String>,
 }
 
 /// The microinstruction, and the unit in it, that made the wrong value.
@@ -68,8 +67,16 @@ pub fn explain(subject: &Subject, history: &History, cycles: Cycles, origins: &[
     let first = differing.first().expect("every bit of a frame belongs to a signal");
     let issues = Issues { subject, origins: [&history.origins, &origins[..=index]].concat() };
     let (site, cause) = issues.behind(first.part).unzip();
+    let cycle = cycles.first + index as u64;
+    let before = Cycles {
+        first: cycles.first - history.origins.len() as u64,
+        stimuli: &history.stimuli,
+        reference: &history.frames,
+        rtl: &history.frames,
+        unknown: None,
+    };
     Mismatch {
-        cycle: cycles.first + index as u64,
+        cycle,
         signal: first.name.clone(),
         reference: values(first).0,
         rtl: values(first).1,
@@ -80,7 +87,8 @@ pub fn explain(subject: &Subject, history: &History, cycles: Cycles, origins: &[
         },
         site,
         cause,
-        waves: write_waves(subject, history, cycles).map_err(|error| error.to_string()),
+        waves: excerpt::write(subject, [before, cycles], cycle, &differing)
+            .map_err(|error| error.to_string()),
     }
 }
 
@@ -146,23 +154,6 @@ impl Issues<'_> {
     }
 }
 
-fn write_waves(subject: &Subject, history: &History, cycles: Cycles) -> Result<Vec<PathBuf>, Error> {
-    let scratch = || tempfile::Builder::new().prefix("flow-mismatch-").tempdir().map(tempfile::TempDir::keep);
-    let folder = subject.vcd.map_or_else(scratch, |folder| Ok(folder.to_owned()));
-    let folder = folder.map_err(|error| Error::Input(format!("cannot make a folder for them: {error}")))?;
-    let mut dump = Dump::create(subject, &folder, "mismatch-", true)?;
-    let first = cycles.first - history.origins.len() as u64;
-    dump.add(Cycles {
-        first,
-        stimuli: &history.stimuli,
-        reference: &history.frames,
-        rtl: &history.frames,
-        unknown: None,
-    })?;
-    dump.add(cycles)?;
-    dump.finish()
-}
-
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         writeln!(f, "the RTL differs from the reference at cycle {}", self.cycle)?;
@@ -180,9 +171,7 @@ impl fmt::Display for Mismatch {
             writeln!(f, "  also wrong {}{rest}", self.others.iter().take(OTHERS_SHOWN).join(", "))?;
         }
         match &self.waves {
-            Ok(paths) => {
-                write!(f, "  waves      {}", paths.iter().map(|path| path.display()).join("\n             "))
-            }
+            Ok(excerpt) => excerpt.fmt(f),
             Err(cause) => write!(f, "  no waves   {cause}"),
         }
     }

@@ -73,7 +73,7 @@ impl Tool {
     }
 
     /// The arguments that build it, but for the design's files.
-    pub(crate) fn arguments(self) -> Vec<&'static str> {
+    pub(crate) fn arguments(self, has_coverage: bool) -> Vec<&'static str> {
         let groups: &[&[&str]] = match self {
             Tool::Verilator => &[
                 &["--cc", "--exe", "--build", "-j", "0", "--Mdir", ".", "-o", self.product()],
@@ -82,6 +82,7 @@ impl Tool {
                 &["-fno-table", VERILATOR_LANES.0],
                 &["-Wno-fatal", "-Wno-lint", "-Wno-style", "-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0"],
                 &["-CFLAGS", "-fPIC -fvisibility=hidden -include flow_hooks.h", "-LDFLAGS", "-shared"],
+                if has_coverage { &["--coverage-line", "--coverage-toggle"] } else { &[] },
                 &["--top-module", "flow_bench", VERILATOR_SHIM.0],
             ],
             Tool::Icarus => &[&["-g2005", "-s", "flow_icarus", "-o", self.product(), ICARUS_TOP.0]],

@@ -2,12 +2,16 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
+#include <mutex>
 #include <stdexcept>
 #include <string>
 
 #include "Vflow_bench.h"
 #include "Vflow_bench___024root.h"
 #include "verilated.h"
+#if VM_COVERAGE
+#include "verilated_cov.h"
+#endif
 
 #define EXPORT extern "C" __attribute__((visibility("default")))
 
@@ -23,6 +27,19 @@ struct Device {
     throw std::runtime_error(std::string(file) + ":" + std::to_string(line) + ": " + cause);
 }
 
+// Gives null, or why the work failed.
+template <typename Work>
+const char* attempt(Device* device, Work work) {
+    Verilated::threadContextp(&device->context);
+    try {
+        work();
+        return nullptr;
+    } catch (const std::exception& error) {
+        device->error = error.what();
+        return device->error.c_str();
+    }
+}
+
 }  // namespace
 
 void vl_fatal(const char* file, int line, const char*, const char* message) { end_simulation(file, line, message); }
@@ -31,6 +48,9 @@ void vl_stop(const char* file, int line, const char*) { end_simulation(file, lin
 
 // Every register and memory starts with random bits, drawn from a seed above 0.
 EXPORT Device* flow_open(int seed) {
+    // A new seed restarts every thread's random numbers.
+    static std::mutex seeding;
+    const std::lock_guard<std::mutex> lock(seeding);
     auto* device = new Device;
     device->context.threads(1);
     device->context.randReset(2);
@@ -39,13 +59,12 @@ EXPORT Device* flow_open(int seed) {
     return device;
 }
 
-// Simulates a cycle for each stimulus, with no probe if `frames` is null. Gives null, or why it could not.
+// Simulates a cycle for each stimulus, with no probe if `frames` is null.
 EXPORT const char* flow_run(Device* device, const uint32_t* stimuli, uint32_t* frames, size_t cycles) {
     Vflow_bench& bench = *device->bench;
     auto& frame = bench.rootp->flow_bench__DOT__frame;
-    Verilated::threadContextp(&device->context);
     bench.sample_i = frames != nullptr;
-    try {
+    return attempt(device, [&] {
         for (size_t cycle = 0; cycle < cycles; ++cycle) {
             std::memcpy(&bench.stimulus_i, stimuli + cycle * sizeof bench.stimulus_i / 4, sizeof bench.stimulus_i);
             if (frames) std::memset(&frame[0], 0, sizeof frame);
@@ -55,11 +74,19 @@ EXPORT const char* flow_run(Device* device, const uint32_t* stimuli, uint32_t* f
             bench.eval();
             if (frames) std::memcpy(frames + cycle * sizeof frame / 4, &frame[0], sizeof frame);
         }
-    } catch (const std::exception& error) {
-        device->error = error.what();
-        return device->error.c_str();
-    }
-    return nullptr;
+    });
+}
+
+// Writes the counts of coverage, and clears them.
+EXPORT const char* flow_cover(Device* device, const char* file) {
+    return attempt(device, [&] {
+#if VM_COVERAGE
+        device->context.coveragep()->write(file);
+        device->context.coveragep()->zero();
+#else
+        throw std::runtime_error(std::string("the model has no coverage to write to ") + file);
+#endif
+    });
 }
 
 EXPORT void flow_close(Device* device) { delete device; }

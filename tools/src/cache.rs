@@ -5,9 +5,15 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
+use itertools::Itertools;
 use sha2::{Digest, Sha256};
 
 use crate::Error;
+use crate::interrupt::Delay;
+use crate::program::is_plain;
+
+/// The file in an entry that holds the products' lengths.
+const LENGTHS: &str = "lengths";
 
 /// What goes into a build.
 pub struct Inputs<'a> {
@@ -35,7 +41,7 @@ pub fn entry(
 ) -> Result<PathBuf, Error> {
     let cache = folder()?;
     let entry = cache.join(format!("{}-{}", inputs.kind, inputs.digest()));
-    let is_whole = || products.iter().all(|product| entry.join(product).is_file());
+    let is_whole = || is_whole(&entry, products);
     if is_whole() {
         return Ok(entry);
     }
@@ -47,6 +53,7 @@ pub fn entry(
     let lock_path = entry.with_extension("lock");
     let lock = fs::File::create(&lock_path).map_err(unwritable)?;
     lock.lock().map_err(unwritable)?;
+    let _tidy_up = Delay::begin();
     let fill = || {
         let scratch =
             inputs.write().map_err(|error| Error(format!("cannot write a build folder: {error}")))?;
@@ -63,11 +70,32 @@ pub fn entry(
     filled.map(|()| entry)
 }
 
+fn lengths(folder: &Path, products: &[&str]) -> io::Result<String> {
+    products
+        .iter()
+        .map(|product| Ok(format!("{} {product}\n", fs::metadata(folder.join(product))?.len())))
+        .collect()
+}
+
+fn is_whole(entry: &Path, products: &[&str]) -> bool {
+    let (found, kept) = (lengths(entry, products), fs::read_to_string(entry.join(LENGTHS)));
+    found
+        .ok()
+        .zip(kept.ok())
+        .is_some_and(|(found, kept)| found.lines().all(|line| kept.lines().contains(&line)))
+}
+
 /// Puts an entry in its place whole.
 fn keep(scratch: &Path, products: &[&str], cache: &Path, entry: &Path) -> io::Result<()> {
     let copy = tempfile::tempdir_in(cache)?;
     for product in products {
         fs::copy(scratch.join(product), copy.path().join(product))?;
+        fs::File::open(copy.path().join(product))?.sync_all()?;
+    }
+    fs::write(copy.path().join(LENGTHS), lengths(scratch, products)?)?;
+    // After a failed build, two may hold locks at once.
+    if is_whole(entry, products) {
+        return Ok(());
     }
     _ = fs::remove_dir_all(entry);
     fs::rename(copy.path(), entry)
@@ -83,9 +111,11 @@ impl Inputs<'_> {
         digest.finalize()[..12].iter().map(|byte| format!("{byte:02x}")).collect()
     }
 
-    /// The folder is not in the cache, whose path may have a space: Verilator's makefiles break on one.
+    /// The folder has a plain path, since Verilator's makefiles break on a space.
     fn write(&self) -> io::Result<tempfile::TempDir> {
-        let scratch = tempfile::Builder::new().prefix("flow-build-").tempdir()?;
+        let parent = std::env::temp_dir().canonicalize().ok().filter(|parent| is_plain(parent));
+        let scratch =
+            tempfile::Builder::new().prefix("flow-build-").tempdir_in(parent.unwrap_or("/tmp".into()))?;
         for (path, text) in &self.files {
             let path = scratch.path().join(path);
             fs::create_dir_all(path.parent().unwrap_or(scratch.path()))?;

@@ -26,6 +26,11 @@ pub fn catch() {
     });
 }
 
+/// Whether a signal has come, so that whoever holds a [`Delay`] should tidy up.
+pub fn is_pending() -> bool {
+    IS_PENDING.load(SeqCst)
+}
+
 /// Holds off the end while it lives. Once a signal has come, dropping it never returns.
 pub struct Delay(());
 
@@ -34,17 +39,12 @@ impl Delay {
         DELAYS.fetch_add(1, SeqCst);
         Delay(())
     }
-
-    /// Whether the holder should tidy up now.
-    pub fn is_interrupted(&self) -> bool {
-        IS_PENDING.load(SeqCst)
-    }
 }
 
 impl Drop for Delay {
     fn drop(&mut self) {
         DELAYS.fetch_sub(1, SeqCst);
-        while self.is_interrupted() {
+        while is_pending() {
             std::thread::park();
         }
     }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
-use crate::Error;
+use crate::{Children, Error, interrupt};
 
 /// The lines of a failing program's output that an error shows.
 const LOG_LINES: usize = 25;
@@ -70,6 +70,8 @@ impl Program {
     ) -> Result<(), Error> {
         let mut command = Command::new(self.find()?);
         command.current_dir(folder).args(arguments);
+        // Its temporary files then go when the folder does.
+        command.envs(["TMP", "TMPDIR"].map(|name| (name, folder)).into_iter().filter(|_| is_plain(folder)));
         let cause = match finish(command, deadline) {
             Ok((Some(status), _)) if status.success() => return Ok(()),
             Ok((Some(status), log)) => {
@@ -84,12 +86,20 @@ impl Program {
     }
 }
 
-/// How the command ended, unless the deadline came first, and its standard error.
+/// Whether the path is absolute, and safe in a makefile and in a shell's command.
+pub(crate) fn is_plain(path: &Path) -> bool {
+    let is_safe = |byte: &u8| byte.is_ascii_alphanumeric() || b"/._-".contains(byte);
+    path.is_absolute() && path.as_os_str().as_encoded_bytes().iter().all(is_safe)
+}
+
+/// How the command ended, unless the deadline or Ctrl-C came first, and its standard error.
 fn finish(mut command: Command, deadline: Deadline) -> io::Result<(Option<ExitStatus>, String)> {
     let mut log: File = tempfile::tempfile()?;
-    let mut child = command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log.try_clone()?).spawn()?;
+    let children = Children::new()?;
+    let mut child =
+        children.spawn(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log.try_clone()?))?;
     while child.try_wait()?.is_none() {
-        if deadline.start.elapsed() > deadline.limit {
+        if deadline.start.elapsed() > deadline.limit || interrupt::is_pending() {
             child.kill()?;
             child.wait()?;
             return Ok((None, String::new()));

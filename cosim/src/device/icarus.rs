@@ -6,6 +6,7 @@ use std::process::{Child, ChildStdin, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
+use flow_tools::Children;
 use itertools::Itertools;
 
 use super::{Device, Shape};
@@ -17,6 +18,7 @@ const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Icarus {
     child: Child,
+    _group: Children,
     input: ChildStdin,
     /// Each frame's binary digits.
     frames: Receiver<Vec<u8>>,
@@ -28,7 +30,8 @@ impl Icarus {
     pub fn open(model: &Path, shape: Shape) -> Result<Icarus, Error> {
         let mut command = Command::new(Tool::Icarus.programs()[1].find()?);
         command.arg("-n").arg(model).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut child = command.spawn().map_err(|error| failed(&format!("cannot be started: {error}")))?;
+        let started = Children::new().and_then(|group| Ok((group.spawn(&mut command)?, group)));
+        let (mut child, _group) = started.map_err(|error| failed(&format!("cannot be started: {error}")))?;
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both were piped");
         let (sender, frames) = mpsc::channel();
         std::thread::spawn(move || {
@@ -39,7 +42,12 @@ impl Icarus {
                 }
             }
         });
-        Ok(Icarus { child, input, frames, shape, unknown: Vec::new() })
+        Ok(Icarus { child, _group, input, frames, shape, unknown: Vec::new() })
+    }
+
+    /// Runs a model for one cycle of reset.
+    pub fn try_out(model: &Path, shape: Shape) -> Result<(), Error> {
+        Icarus::open(model, shape)?.run(&vec![0; shape.stimulus_words], &mut vec![0; shape.frame_words])
     }
 
     fn receive(&mut self) -> Result<Vec<u8>, Error> {
@@ -79,10 +87,6 @@ impl Device for Icarus {
 
     fn unknown(&self) -> Option<&[u32]> {
         self.unknown.iter().any(|&bits| bits != 0).then_some(&self.unknown)
-    }
-
-    fn run_bare(&mut self, _: &[u32]) -> Result<(), Error> {
-        Err(Error::Tool("only Verilator runs with no probe".into()))
     }
 }
 

@@ -3,6 +3,8 @@
 mod icarus;
 mod verilator;
 
+use std::path::Path;
+
 pub use self::icarus::Icarus;
 pub use self::verilator::Verilator;
 use crate::Error;
@@ -24,5 +26,12 @@ pub trait Device {
     }
 
     /// Simulates as fast as it can, with nothing probed: the yardstick for speed.
-    fn run_bare(&mut self, stimuli: &[u32]) -> Result<(), Error>;
+    fn run_bare(&mut self, _stimuli: &[u32]) -> Result<(), Error> {
+        Err(Error::Tool("only Verilator runs with no probe".into()))
+    }
+
+    /// Writes Verilator's counts of coverage since the last time, and clears them.
+    fn take_coverage(&mut self, _file: &Path) -> Result<(), Error> {
+        Err(Error::Tool("only Verilator measures coverage".into()))
+    }
 }

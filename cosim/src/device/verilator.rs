@@ -1,7 +1,7 @@
 //! Verilator's model, loaded into this process.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::path::Path;
 
 use libloading::Library;
@@ -13,11 +13,13 @@ use crate::Error;
 type Open = unsafe extern "C" fn(seed: c_int) -> *mut c_void;
 type Run =
     unsafe extern "C" fn(*mut c_void, stimuli: *const u32, frames: *mut u32, cycles: usize) -> *const c_char;
+type Cover = unsafe extern "C" fn(*mut c_void, file: *const c_char) -> *const c_char;
 type Close = unsafe extern "C" fn(*mut c_void);
 
 pub struct Verilator {
     device: *mut c_void,
     run: Run,
+    cover: Cover,
     close: Close,
     shape: Shape,
 }
@@ -37,8 +39,9 @@ impl Verilator {
             let open: Open = *library.get(b"flow_open").map_err(failed)?;
             let (run, close) =
                 (*library.get(b"flow_run").map_err(failed)?, *library.get(b"flow_close").map_err(failed)?);
+            let cover = *library.get(b"flow_cover").map_err(failed)?;
             let device = open((seed % c_int::MAX as u64) as c_int + 1);
-            Ok(Verilator { device, run, close, shape })
+            Ok(Verilator { device, run, cover, close, shape })
         }
     }
 
@@ -48,15 +51,16 @@ impl Verilator {
             .map_or(std::ptr::null_mut(), |frames| frames[..cycles * self.shape.frame_words].as_mut_ptr());
         // SAFETY: the model was built for this shape, so both buffers hold `cycles` rows. An error's text lives
         // as long as the device.
-        let error = unsafe {
-            (self.run)(self.device, stimuli.as_ptr(), frames, cycles)
-                .as_ref()
-                .map(|text| CStr::from_ptr(text))
-        };
-        error.map_or(Ok(()), |cause| {
-            Err(Error::Tool(format!("Verilator ended the simulation: {}", cause.to_string_lossy())))
-        })
+        unsafe { outcome((self.run)(self.device, stimuli.as_ptr(), frames, cycles)) }
     }
+}
+
+/// # Safety
+/// `error` is null or a C string.
+unsafe fn outcome(error: *const c_char) -> Result<(), Error> {
+    // SAFETY: as above.
+    let cause = unsafe { error.as_ref().map(|text| CStr::from_ptr(text).to_string_lossy()) };
+    cause.map_or(Ok(()), |cause| Err(Error::Tool(format!("Verilator ended the simulation: {cause}"))))
 }
 
 impl Device for Verilator {
@@ -66,6 +70,12 @@ impl Device for Verilator {
 
     fn run_bare(&mut self, stimuli: &[u32]) -> Result<(), Error> {
         self.simulate(stimuli, None)
+    }
+
+    fn take_coverage(&mut self, file: &Path) -> Result<(), Error> {
+        let file = CString::new(file.as_os_str().as_encoded_bytes()).expect("a path has no null byte");
+        // SAFETY: the name is a C string, and an error's text lives as long as the device.
+        unsafe { outcome((self.cover)(self.device, file.as_ptr())) }
     }
 }
 
