@@ -1,10 +1,14 @@
 //! Random legal images, which no compiler would make, through the reference and the RTL.
 
-use flow_cosim::{Design, Error, Model, Tool};
-use flow_fuzz::microcode::{Case, Program};
-use flow_machine::controller::{Opcode, Queue};
+use std::ops::ControlFlow;
+
+use flow_cosim::{Design, Error, Finished, Model, Run, Tool};
+use flow_fuzz::microcode::Case;
+use flow_machine::controller::{Instruction, Opcode, Queue, Transfer, banks};
 use flow_machine::host::Fault;
+use flow_machine::image::Header;
 use flow_machine::{Image, Machine};
+use flow_sim::{Memory, Region, Timing};
 
 /// Nothing like a preset: every width, latency and size is another.
 const ODD: &str = r#"
@@ -31,7 +35,7 @@ fn check_random_images(machine: &Machine, tool: Tool, seeds: u64) {
     let model = model(machine, tool);
     for seed in 0..seeds {
         let compared = Case::random(machine, seed).check(Some(&model));
-        assert!(compared.unwrap_or_else(|error| panic!("seed {seed}: {error}")) > 1000);
+        assert!(compared.unwrap_or_else(|error| panic!("seed {seed}: {error}")) > 100);
     }
 }
 
@@ -60,38 +64,57 @@ fn an_odd_machine_under_icarus() {
     check_random_images(&Machine::parse("odd", ODD).unwrap(), Tool::Icarus, 1);
 }
 
+/// Runs controller code on `tiny`, with the image as `edit` leaves its bytes.
+fn run_code(code: &[Instruction], edit: impl FnOnce(&mut [u8])) -> Result<Finished, Error> {
+    let machine = Machine::load("tiny").unwrap();
+    let image = Image {
+        controller: code.iter().map(|instruction| instruction.encode()).collect(),
+        ..Image::default()
+    };
+    let mut bytes = image.to_bytes(&machine).unwrap();
+    edit(&mut bytes);
+    let memory = Memory::new([Region { address: 0x1000, bytes, capacity: 0 }], Timing::default());
+    let (image_address, job_address, max_cycles) = (0x1000, 0, 300_000);
+    let run = Run {
+        machine: &machine,
+        image: &image,
+        memory,
+        image_address,
+        job_address,
+        seed: 1,
+        max_cycles,
+        vcd: None,
+    };
+    flow_cosim::run(run, Some(&model(&machine, Tool::Verilator)), |_| ControlFlow::Continue(()))
+}
+
 #[test]
 fn the_processor_raises_its_own_faults() {
-    let machine = Machine::load("tiny").unwrap();
-    let model = model(&machine, Tool::Verilator);
-    let fault_of = |image: &Image, bytes| {
-        Case::of(&machine, image.clone()).with_bytes(bytes).run(Some(&model)).unwrap().outcome.fault
-    };
-    let (image, _) = Program::new(&machine, Vec::new()).finish();
-    assert_eq!(fault_of(&image, vec![0; 64]), Fault::NotAnImage as u32);
-    let other = Machine::load("default").unwrap();
-    assert_eq!(fault_of(&image, image.to_bytes(&other).unwrap()), Fault::WrongMachine as u32);
-    for (queue, fault) in [(Queue::Load, Fault::ReadError), (Queue::Store, Fault::WriteError)] {
-        let mut program = Program::new(&machine, Vec::new());
-        program.reach_nowhere(queue);
-        let (image, _) = program.finish();
-        assert_eq!(fault_of(&image, image.to_bytes(&machine).unwrap()), fault as u32);
+    let halt = [Opcode::Push.with(1), Opcode::Wait.bare(), Opcode::Push.with(0), Opcode::Halt.bare()];
+    for (word, fault) in [(Header::Magic, Fault::NotAnImage), (Header::MachineHash, Fault::WrongMachine)] {
+        assert_eq!(
+            run_code(&halt, |bytes| bytes[4 * word as usize] ^= 1).unwrap().outcome.fault,
+            fault as u32
+        );
+    }
+    for (queue, bank, fault) in [(Queue::Load, 0, Fault::ReadError), (Queue::Store, 2, Fault::WriteError)] {
+        let words = Transfer::sequential(0x9000, 64, 0, banks(bank, 1)).into_words();
+        let mut code = vec![Opcode::Push.with(0), Opcode::Issue.with(queue as i32)];
+        code.extend(
+            words
+                .into_iter()
+                .flat_map(|word: u32| [Opcode::Push.with(word as i32), Opcode::Send.with(queue as i32)]),
+        );
+        code.extend(halt);
+        assert_eq!(run_code(&code, |_| ()).unwrap().outcome.fault, fault as u32);
     }
 }
 
 #[test]
 fn a_hang_ends_by_itself_and_says_who_waits() {
-    let machine = Machine::load("tiny").unwrap();
-    let model = model(&machine, Tool::Verilator);
-    let hang = |code: &[flow_machine::controller::Instruction]| {
-        let image = Image {
-            controller: code.iter().map(|instruction| instruction.encode()).collect(),
-            ..Image::default()
-        };
-        match Case::of(&machine, image).run(Some(&model)) {
-            Err(Error::Hang { report, .. }) => report,
-            _ => panic!("it did not hang"),
-        }
+    let hang = |code: &[Instruction]| match run_code(code, |_| ()) {
+        Err(Error::Hang { report, .. }) => report,
+        _ => panic!("it did not hang"),
     };
     let deadlock =
         hang(&[Opcode::Push.with(3), Opcode::Issue.with(2), Opcode::Push.with(8), Opcode::Wait.bare()]);

@@ -1,90 +1,95 @@
 //! Random legal images, which no compiler would make, for the reference and the RTL.
 
 mod kernels;
+mod memory;
 mod program;
+mod transfers;
+mod words;
 
 use std::ops::ControlFlow;
 
 use fastrand::Rng;
 use flow_cosim::{Error, Finished, Model, Run};
+use flow_machine::host::Fault;
+use flow_machine::image::Header;
 use flow_machine::{Image, Machine};
 use flow_sim::{Memory, Region, Timing};
 
-pub use self::program::Program;
-use self::program::{DATA_ADDRESS, DATA_BYTES};
+use self::kernels::Flavour;
+use self::memory::Pages;
+use self::program::Program;
+use self::words::{one_in, pick};
 
-const IMAGE_ADDRESS: u32 = 0x1000;
-const MAX_CYCLES: u64 = 300_000;
+/// The addresses kept for the image, and after it for stray transfers to find no memory at.
+const RESERVED_BYTES: u32 = 4 << 20;
+const MAX_CYCLES: u64 = 3_000_000;
 
 /// An image with the memory that it runs in.
 pub struct Case<'a> {
     machine: &'a Machine,
     pub image: Image,
     /// The image as it lies in memory.
-    pub bytes: Vec<u8>,
-    pub data: Vec<u8>,
-    pub timing: Timing,
-    /// What the transfers must make of the data.
-    expected: Vec<u8>,
+    bytes: Vec<u8>,
+    /// The image's and the job's.
+    addresses: [u32; 2],
+    data: Pages,
+    timing: Timing,
+    /// The codes with which it may end early.
+    faults: Vec<u32>,
 }
 
 impl<'a> Case<'a> {
-    /// Moves data at random and runs a random kernel.
+    /// Computes on the controller, moves data at random and runs a random kernel.
     pub fn random(machine: &'a Machine, seed: u64) -> Case<'a> {
-        let mut rng = Rng::with_seed(seed);
-        let timing =
-            Timing { latency: [30, 1, 90][seed as usize % 3], stalls: [0.0, 0.4][seed as usize % 2], seed };
-        let data: Vec<u8> = (0..DATA_BYTES).map(|_| rng.u8(..)).collect();
-        let mut program = Program::new(machine, data.clone());
-        program.fill_banks(&mut rng);
-        program.random_arithmetic(&mut rng);
-        program.random_transfers(&mut rng);
-        let kernel = kernels::random(machine, &mut rng);
-        program.call_twice(&mut rng, kernel);
-        let (image, expected) = program.finish();
-        Case { data, timing, expected, ..Case::of(machine, image) }
+        let rng = &mut Rng::with_seed(seed);
+        let timing = Timing {
+            latency: pick(rng, &[1, 2, 30, 30, 250]),
+            stalls: pick(rng, &[0.0, 0.0, 0.3, 0.9]),
+            seed,
+        };
+        let start = rng.u32(..u32::MAX - RESERVED_BYTES) & !0xfff;
+        let addresses = [start + 64 * rng.u32(..64), rng.u32(..)];
+        let has_floats = machine.units.iter().flat_map(|unit| &unit.ops).any(|op| op.is_float());
+        let flavour = if has_floats && rng.bool() { Flavour::Floats } else { Flavour::Integers };
+        let reserved = start..start + RESERVED_BYTES;
+        let program = program::random(machine, rng, Pages::new(reserved, flavour.word()), flavour);
+        let Program { image, memory: data, mut faults } = program;
+        let mut bytes = image.to_bytes(machine).expect("the image is made for the machine");
+        if one_in(rng, 16) {
+            let word = pick(rng, &[Header::Magic, Header::Version, Header::MachineHash]) as usize;
+            bytes[4 * word + rng.usize(..4)] ^= 1 << rng.u8(..8);
+            faults = vec![Fault::WrongMachine as u32, Fault::NotAnImage as u32];
+        }
+        Case { machine, image, bytes, addresses, data, timing, faults }
     }
 
-    /// An image that needs no data.
-    pub fn of(machine: &'a Machine, image: Image) -> Case<'a> {
-        let bytes = image.to_bytes(machine).expect("the image is made for the machine");
-        Case { machine, image, bytes, data: Vec::new(), timing: Timing::default(), expected: Vec::new() }
-    }
-
-    /// With other bytes in the image's place.
-    pub fn with_bytes(self, bytes: Vec<u8>) -> Case<'a> {
-        Case { bytes, ..self }
-    }
-
-    pub fn to_run(&self) -> Run<'_> {
-        let regions = [(IMAGE_ADDRESS, &self.bytes), (DATA_ADDRESS, &self.data)];
-        let regions = regions.map(|(address, bytes)| Region { address, bytes: bytes.clone(), capacity: 0 });
+    fn to_run(&self) -> Run<'_> {
+        let [image_address, job_address] = self.addresses;
+        let image = Region { address: image_address, bytes: self.bytes.clone(), capacity: 0 };
         Run {
             machine: self.machine,
             image: &self.image,
-            memory: Memory::new(regions, self.timing),
-            image_address: IMAGE_ADDRESS,
-            job_address: 0x1234_5678,
+            memory: Memory::new(self.data.regions().chain([image]), self.timing),
+            image_address,
+            job_address,
             seed: self.timing.seed,
             max_cycles: MAX_CYCLES,
             vcd: None,
         }
     }
 
-    /// Runs it in lockstep with the model, if there is one.
-    pub fn run(&self, model: Option<&Model>) -> Result<Finished, Error> {
+    fn run(&self, model: Option<&Model>) -> Result<Finished, Error> {
         flow_cosim::run(self.to_run(), model, |_| ControlFlow::Continue(()))
     }
 
-    /// Runs a random case, and checks its fault and its memory. Gives the cycles compared, or what went wrong.
+    /// Runs it in lockstep with the model, if there is one, and checks its fault and what its transfers left in
+    /// memory. Gives the cycles compared, or what went wrong.
     pub fn check(&self, model: Option<&Model>) -> Result<u64, String> {
         let finished = self.run(model).map_err(|error| error.to_string())?;
-        if ![0, kernels::SITE].contains(&finished.outcome.fault) {
-            return Err(format!("the run ended with fault {:#x}", finished.outcome.fault));
+        match (finished.outcome.fault, self.data.first_wrong(finished.memory())) {
+            (0, Some(address)) => Err(format!("the transfers left a wrong byte at {address:#x}")),
+            (fault, _) if fault == 0 || self.faults.contains(&fault) => Ok(finished.cycles_compared),
+            (fault, _) => Err(format!("the run ended with fault {fault:#x}")),
         }
-        if finished.memory().read(DATA_ADDRESS, self.data.len()).as_ref() != Some(&self.expected) {
-            return Err("the transfers left wrong bytes in memory".into());
-        }
-        Ok(finished.cycles_compared)
     }
 }

@@ -1,206 +1,281 @@
-//! Builds a controller program, and works out byte by byte what its transfers leave in memory.
+//! A random controller program. Its code takes the lower half of the controller's memory; transfers use the
+//! next quarter, and the code's own words the last.
 
 use fastrand::Rng;
 use flow_machine::controller::{
-    BROADCAST, INDEXED, Instruction, Opcode, Queue, RELAY_END, SLOTS, Transfer, banks, issue_word,
-    kernel_call,
+    BROADCAST, INDEXED, Instruction, Opcode, Queue, RELAY_END, SLOTS, STACK_WORDS, Transfer, banks,
+    issue_word, kernel_call,
 };
+use flow_machine::host::{FIRST_SITE, Fault};
 use flow_machine::image::{Contents, HEADER_WORDS, Header, Section};
-use flow_machine::microcode::{self, Layout};
+use flow_machine::microcode::Layout;
 use flow_machine::{Image, Machine};
 
-use super::kernels::{ARGUMENTS, WINDOW_BYTES};
+use super::kernels::{self, Flavour};
+use super::memory::Pages;
+use super::transfers::{self, Transfers, Window, record_addresses};
+use super::words::{any_size, corner_word, one_in, pick};
 
-pub const DATA_ADDRESS: u32 = 0x4000_0000;
-pub const DATA_BYTES: u32 = 1 << 16;
-/// Loads use the lower half of the data and stores the upper, so that they may overlap in time.
-const HALF: u32 = DATA_BYTES / 2;
+const ALL_SLOTS: u32 = (1 << SLOTS) - 1;
+/// No round of transfers or call of a kernel takes more code.
+const STEP_WORDS: usize = 400;
 
-pub struct Program<'a> {
-    machine: &'a Machine,
-    code: Vec<Instruction>,
-    /// Words that take the place of instructions.
-    data: Vec<(usize, u32)>,
-    sections: Vec<Section>,
-    issued: u32,
-    memory: Vec<u8>,
-    banks: Vec<Vec<u8>>,
+pub struct Program {
+    pub image: Image,
+    pub memory: Pages,
+    /// The codes with which it may end early. Otherwise it ends with 0, once every transfer has.
+    pub faults: Vec<u32>,
 }
 
-impl<'a> Program<'a> {
-    pub fn new(machine: &'a Machine, memory: Vec<u8>) -> Self {
-        let banks = vec![vec![0; machine.bank_bytes as usize]; machine.lanes as usize];
-        Program {
-            machine,
-            code: Vec::new(),
-            data: Vec::new(),
-            sections: Vec::new(),
-            issued: 0,
-            memory,
-            banks,
-        }
+struct Builder<'a> {
+    machine: &'a Machine,
+    rng: &'a mut Rng,
+    code: Vec<u32>,
+    sections: Vec<Section>,
+    transfers: Transfers<'a>,
+    faults: Vec<u32>,
+    /// Whether it may halt or meet a bus error while operations are under way.
+    is_rough: bool,
+}
+
+pub fn random(machine: &Machine, rng: &mut Rng, memory: Pages, flavour: Flavour) -> Program {
+    let (is_rough, transfers) = (one_in(rng, 3), Transfers::new(machine, memory));
+    let mut builder = Builder {
+        machine,
+        rng,
+        code: Vec::new(),
+        sections: Vec::new(),
+        transfers,
+        faults: Vec::new(),
+        is_rough,
+    };
+    builder.fill_banks();
+    builder.arithmetic();
+    builder.rounds_of_transfers();
+    builder.kernel(flavour);
+    builder.wait(ALL_SLOTS);
+    builder.halt(0);
+    let Builder { code, sections, transfers, faults, .. } = builder;
+    Program {
+        image: Image { controller: code, sections, manifest: String::new() },
+        memory: transfers.memory,
+        faults,
+    }
+}
+
+impl Builder<'_> {
+    fn emit(&mut self, instructions: impl IntoIterator<Item = Instruction>) {
+        self.code.extend(instructions.into_iter().map(Instruction::encode));
     }
 
-    pub fn finish(mut self) -> (Image, Vec<u8>) {
-        self.code.extend([
-            Opcode::Push.with(0xffff),
-            Opcode::Wait.bare(),
-            Opcode::Push.with(0),
-            Opcode::Halt.bare(),
-        ]);
-        let mut controller: Vec<_> = self.code.iter().map(|instruction| instruction.encode()).collect();
-        for (index, word) in self.data {
-            controller[index] = word;
-        }
-        (Image { controller, sections: self.sections, manifest: String::new() }, self.memory)
+    fn push(&mut self, word: u32) {
+        self.emit(Instruction::constant(word));
+    }
+
+    fn here(&self) -> i32 {
+        (HEADER_WORDS + self.code.len()) as i32
+    }
+
+    fn has_room(&self, steps: usize) -> bool {
+        self.here() as usize + steps * STEP_WORDS < self.machine.controller_bytes as usize / 8
+    }
+
+    fn wait(&mut self, slots: u32) {
+        self.push(slots);
+        self.emit([Opcode::Wait.bare()]);
+    }
+
+    fn halt(&mut self, code: u32) {
+        self.push(code);
+        self.emit([Opcode::Halt.bare()]);
     }
 
     /// Gives the new operation's slot as a mask.
-    fn issue(
-        &mut self,
-        queue: Queue,
-        waits_for: u32,
-        words: impl IntoIterator<Item = Vec<Instruction>>,
-    ) -> u32 {
-        let slot = self.issued % SLOTS as u32;
-        self.issued += 1;
-        self.code.extend(Instruction::constant(issue_word(slot, waits_for)));
-        self.code.push(Opcode::Issue.with(queue as i32));
-        for word in words {
-            self.code.extend(word);
-            self.code.push(Opcode::Send.with(queue as i32));
-        }
+    fn issue(&mut self, queue: Queue, waits_for: u32) -> u32 {
+        let (slot, needlessly) =
+            (self.rng.u32(..SLOTS as u32), u32::from(one_in(self.rng, 4)) << self.rng.usize(..SLOTS));
+        self.push(issue_word(slot, waits_for | needlessly));
+        self.emit([Opcode::Issue.with(queue as i32)]);
         1 << slot
     }
 
+    fn send(&mut self, queue: Queue, words: &[u32]) {
+        let [first, rest @ ..] = words else { return };
+        self.push(*first);
+        if self.rng.bool() && !rest.contains(&RELAY_END) {
+            self.emit([Opcode::Relay.with(queue as i32)]);
+            self.code.extend(rest.iter().chain([&RELAY_END]));
+        } else {
+            self.emit([Opcode::Send.with(queue as i32)]);
+            self.send(queue, rest);
+        }
+    }
+
     fn transfer(&mut self, queue: Queue, waits_for: u32, transfer: Transfer) -> u32 {
-        let (mut record_address, mut row_left) =
-            (transfer.address - DATA_ADDRESS, transfer.first_row_records);
-        let (indexed, plain) = (transfer.banks & INDEXED != 0, transfer.banks & !INDEXED);
-        let mut addresses = Vec::new();
-        for bank in 0..plain & 0xff {
-            let mut offset = transfer.bank_address as usize;
-            for _ in 0..transfer.records {
-                addresses.push(DATA_ADDRESS + record_address);
-                for segment in 0..transfer.segments {
-                    let bytes = transfer.segment_bytes as usize;
-                    let memory = &mut self.memory
-                        [(record_address + segment * transfer.segment_stride) as usize..][..bytes];
-                    for (lane, contents) in (0..).zip(&mut self.banks) {
-                        if plain == BROADCAST || lane == (plain >> 8) + bank {
-                            match queue {
-                                Queue::Load => contents[offset..][..bytes].copy_from_slice(memory),
-                                _ => memory.copy_from_slice(&contents[offset..][..bytes]),
-                            }
-                        }
-                    }
-                    offset += bytes;
-                }
-                row_left -= 1;
-                record_address += if row_left == 0 { transfer.row_stride } else { transfer.record_stride };
-                row_left = if row_left == 0 { transfer.row_records } else { row_left };
-            }
+        let slot = self.issue(queue, waits_for);
+        let mut words = transfer.into_words().to_vec();
+        if transfer.banks & INDEXED != 0 {
+            words = Transfer { record_stride: 0, row_stride: 0, ..transfer }.into_words().into();
+            words.extend(record_addresses(&transfer).skip(1));
         }
-        if !indexed {
-            return self.issue(queue, waits_for, transfer.into_words().map(Instruction::constant));
-        }
-        let [words @ .., last] = Transfer { record_stride: 0, row_stride: 0, ..transfer }.into_words();
-        let slot = self.issue(queue, waits_for, words.map(Instruction::constant));
-        self.code.extend([Opcode::Push.with(last as i32), Opcode::Relay.with(queue as i32)]);
-        for &word in addresses[1..].iter().chain(&[RELAY_END]) {
-            self.data.push((self.code.len(), word));
-            self.code.push(Opcode::Halt.bare());
-        }
+        self.send(queue, &words);
         slot
     }
 
-    /// Writes the first two windows of every bank, which are all that later steps read.
-    pub fn fill_banks(&mut self, rng: &mut Rng) {
-        let address = DATA_ADDRESS + rng.u32(..4096);
-        self.transfer(
-            Queue::Load,
-            0,
-            Transfer::sequential(address, 2 * WINDOW_BYTES, 0, banks(0, self.machine.lanes)),
-        );
+    fn random_transfer(&mut self, queue: Queue, waits_for: u32, window: &Window) -> u32 {
+        let transfer = self.transfers.random(self.rng, queue, window);
+        self.transfer(queue, waits_for, transfer)
     }
 
-    /// Each load fills one window while a store empties the other.
-    pub fn random_transfers(&mut self, rng: &mut Rng) {
-        let mut before = 0xffff;
-        for round in 0..8 {
-            let load = self.random_transfer(rng, 0, round % 2);
-            let load = if round == 5 { Transfer { banks: BROADCAST, ..load } } else { load };
-            let store = self.random_transfer(rng, HALF, 1 - round % 2);
-            before = self.transfer(Queue::Load, before, load) | self.transfer(Queue::Store, before, store);
+    /// Half of the bytes that transfers may use in each lane, or in the controller.
+    fn window(&self, is_controllers: bool, half: u32) -> Window {
+        let Machine { lanes, bank_bytes, controller_bytes, .. } = *self.machine;
+        let (banks, start, size) = match is_controllers {
+            true => (lanes..lanes + 1, controller_bytes / 2, controller_bytes / 8),
+            false => (0..lanes, 0, bank_bytes / 2),
+        };
+        Window { banks, bytes: start + half * size..start + (half + 1) * size }
+    }
+
+    /// Writes all that later steps may read, with other words in each lane where kernels read most.
+    fn fill_banks(&mut self) {
+        let Machine { lanes, bank_bytes, .. } = *self.machine;
+        let own = self.window(true, 0).bytes.start..self.window(true, 1).bytes.end;
+        let fills =
+            [(BROADCAST, 0..bank_bytes), (banks(0, lanes), 0..kernels::OWN_BYTES), (banks(lanes, 1), own)];
+        for (banks, bytes) in fills {
+            let transfer = self.transfers.fill(self.rng, banks, bytes);
+            self.transfer(Queue::Load, 0, transfer);
         }
     }
 
-    fn random_transfer(&self, rng: &mut Rng, base: u32, window: u32) -> Transfer {
-        let (segments, records) = if rng.bool() { (1, 1) } else { (rng.u32(1..5), rng.u32(1..6)) };
-        let most = WINDOW_BYTES / (segments * records);
-        let segment_bytes = if rng.bool() { rng.u32(1..=most) } else { rng.u32(1..=most.min(20)) };
-        let (first, stride) = (rng.u32(..self.machine.lanes), HALF / 2 / (records * self.machine.lanes));
-        Transfer {
-            address: DATA_ADDRESS + base + rng.u32(..HALF / 4),
-            segment_bytes,
-            segments,
-            segment_stride: rng.u32(..300),
-            record_stride: rng.u32(..stride),
-            first_row_records: rng.u32(1..4),
-            row_records: rng.u32(1..4),
-            row_stride: rng.u32(..stride),
-            records,
-            bank_address: window * WINDOW_BYTES
-                + rng.u32(..=WINDOW_BYTES - segment_bytes * segments * records),
-            banks: banks(first, rng.u32(1..=self.machine.lanes - first))
-                | if rng.u8(..3) == 0 { INDEXED } else { 0 },
+    /// In each round, loads write one half of the banks while stores read the other.
+    fn rounds_of_transfers(&mut self) {
+        let mut before = ALL_SLOTS;
+        for round in 0..self.rng.u32(..8) {
+            if !self.has_room(2) {
+                break;
+            }
+            let mut issued = 0;
+            for _ in 0..self.rng.u32(2..=5) {
+                let (queue, half) =
+                    pick(self.rng, &[(Queue::Load, round % 2), (Queue::Store, 1 - round % 2)]);
+                let is_controllers = one_in(self.rng, 8);
+                issued |= self.random_transfer(queue, before, &self.window(is_controllers, half));
+                self.perhaps_break_off(queue, before, &self.window(false, half));
+            }
+            // The controller may wait in place of the operations.
+            before |= issued;
+            if one_in(self.rng, 4) {
+                self.wait(std::mem::take(&mut before));
+            }
         }
+    }
+
+    /// Halts, or goes to memory that is not there.
+    fn perhaps_break_off(&mut self, queue: Queue, waits_for: u32, window: &Window) {
+        if !self.is_rough || !one_in(self.rng, 8) {
+            return;
+        }
+        let code = self.fault_code();
+        if self.rng.bool() {
+            let stray = transfers::random(self.rng, window, false);
+            let (address, segment_stride, record_stride, row_stride) =
+                (self.transfers.memory.nowhere(), 3, 5, 7);
+            self.transfer(
+                queue,
+                waits_for,
+                Transfer { address, segment_stride, record_stride, row_stride, ..stray },
+            );
+            self.faults.extend([Fault::ReadError, Fault::WriteError].map(|fault| fault as u32));
+        } else {
+            for _ in 0..self.rng.u32(..4) {
+                let count = self.rng.i32(0..32);
+                self.emit([
+                    Opcode::Push.with(count),
+                    Opcode::Dup.bare(),
+                    Opcode::Shl.bare(),
+                    Opcode::Drop.bare(),
+                ]);
+            }
+            self.halt(code);
+        }
+    }
+
+    fn fault_code(&mut self) -> u32 {
+        *self.faults.push_mut(self.rng.u32(FIRST_SITE..1 << 16))
     }
 
     /// Every result is stored, so the lockstep sees it.
-    pub fn random_arithmetic(&mut self, rng: &mut Rng) {
+    fn arithmetic(&mut self) {
         use Opcode::*;
-        let cell = self.machine.controller_bytes as i32 / 4 - 1 - rng.i32(0..16);
-        for opcode in [Add, Sub, Mul, Divu, Remu, And, Or, Xor, Shl, Shr, Sra, Eq, Lt, Ltu] {
-            self.code.extend(
-                [0, 1].into_iter().flat_map(|_| Instruction::constant(super::kernels::corner_word(rng))),
-            );
-            self.code.extend([opcode.bare(), Push.with(cell), Put.bare(), Dup.bare()]);
-            let skip = (HEADER_WORDS + self.code.len()) as i32 + 3;
-            self.code.extend([JumpZero.with(skip), Load.with(cell), Store.with(cell - 1), Drop.bare()]);
+        let words = self.machine.controller_bytes as i32 / 4;
+        let [cell, other, routine] =
+            [0, 1, 2].map(|which| words - 1 - which - 4 * self.rng.i32(0..words / 16));
+        let depth = self.rng.usize(..=STACK_WORDS - 4);
+        for _ in 0..depth {
+            let word = corner_word(self.rng);
+            self.push(word);
         }
-        let here = (HEADER_WORDS + self.code.len()) as i32;
-        self.code.extend([
-            Call.with(here + 2),
-            Jump.with(here + 8),
+        for opcode in [Add, Sub, Mul, Divu, Remu, And, Or, Xor, Shl, Shr, Sra, Eq, Lt, Ltu] {
+            let [a, b] = [(); 2].map(|()| corner_word(self.rng));
+            let nearly_a = a ^ 1 << self.rng.u32(..32);
+            for word in [a, pick(self.rng, &[a, nearly_a, b, b, b])] {
+                self.push(word);
+            }
+            self.emit([opcode.bare(), Push.with(cell), Put.bare(), Dup.bare()]);
+            self.emit([
+                JumpZero.with(self.here() + 3),
+                Load.with(cell),
+                Store.with(other),
+                Store.with(other),
+            ]);
+        }
+        // A routine far up in memory, which returns at once.
+        self.push(Return.bare().encode());
+        self.emit([Store.with(routine), Call.with(routine), Jump.with(self.here() + 4), Halt.bare()]);
+        self.emit([
             Push.with(cell),
             Fetch.bare(),
             Host.with(1),
+            Xor.bare(),
+            Dup.bare(),
+            Drop.bare(),
+            Store.with(cell),
         ]);
-        self.code.extend([Xor.bare(), Store.with(cell), Return.bare()]);
+        self.emit(std::iter::repeat_n(Store.with(cell), depth));
     }
 
-    /// Loads a kernel somewhere in the store, and calls it on all lanes and on some.
-    pub fn call_twice(&mut self, rng: &mut Rng, kernel: Vec<microcode::Instruction>) {
-        let (machine, length) = (self.machine, kernel.len() as u32);
-        let entry = rng.u32(..=machine.microcode_words - length);
+    /// Loads a kernel somewhere in the store and calls it, while transfers use the controller's memory.
+    fn kernel(&mut self, flavour: Flavour) {
+        let machine = self.machine;
+        let arguments = any_size(self.rng, machine.scalars) - 1;
+        let site = self.fault_code();
+        let kernel = kernels::random(machine, self.rng, flavour, arguments, site);
+        let length = kernel.len() as u32;
+        self.sections.push(Section { name: "random".into(), contents: Contents::Microcode(kernel) });
+
+        let entry = self.rng.u32(..=machine.microcode_words - length);
         let columns = banks(machine.microcode_bank(), Layout::of(machine).columns);
         let load = Transfer::sequential(0, length * machine.bus_bytes, entry * machine.bus_bytes, columns);
-        let mut words = load.into_words().map(Instruction::constant);
-        words[0] = vec![Opcode::Host.with(0), Opcode::Load.with(Header::Sections as i32), Opcode::Add.bare()];
-        self.issue(Queue::Load, 0, words);
-        self.sections.push(Section { name: "random".into(), contents: Contents::Microcode(kernel) });
-        for lanes in [machine.lanes, rng.u32(1..=machine.lanes)] {
-            let mut words = vec![kernel_call(entry, ARGUMENTS, lanes), rng.u32(..7), rng.u32(..WINDOW_BYTES)];
-            words.resize_with(1 + ARGUMENTS as usize, || rng.u32(..));
-            self.issue(Queue::Kernel, 0xffff, words.into_iter().map(Instruction::constant));
+        self.wait(ALL_SLOTS);
+        self.issue(Queue::Load, 0);
+        self.emit([Opcode::Host.with(0), Opcode::Load.with(Header::Sections as i32), Opcode::Add.bare()]);
+        self.emit([Opcode::Send.with(Queue::Load as i32)]);
+        self.send(Queue::Load, &load.into_words()[1..]);
+        for call in 0..3 {
+            let lanes = if call == 0 { machine.lanes } else { any_size(self.rng, machine.lanes) };
+            let mut words = vec![kernel_call(entry, arguments, lanes)];
+            words.extend((0..arguments).map(|_| corner_word(self.rng)));
+            self.issue(Queue::Kernel, ALL_SLOTS);
+            self.send(Queue::Kernel, &words);
+            if !self.has_room(1) {
+                break;
+            }
         }
-    }
-
-    /// A transfer between the controller's first words and an address with no memory.
-    pub fn reach_nowhere(&mut self, queue: Queue) {
-        let bank = if queue == Queue::Load { 0 } else { self.machine.controller_bank() };
-        let transfer = Transfer::sequential(0x9000_0000, 64, 0, banks(bank, 1));
-        self.issue(queue, 0, transfer.into_words().map(Instruction::constant));
+        for (queue, half) in [(Queue::Load, 0), (Queue::Store, 1)] {
+            self.random_transfer(queue, 0, &self.window(true, half));
+            self.perhaps_break_off(queue, 0, &self.window(true, half));
+        }
     }
 }
