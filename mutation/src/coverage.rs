@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use flow_cosim::{Design, Error, Model, Recording};
+use flow_cosim::{Design, Device, Error, Model, Recording};
 use flow_machine::host::RESET_CYCLES;
 
 use crate::Share;
@@ -39,17 +39,25 @@ pub fn measure(model: &Model, runs: &[Recording]) -> Result<Coverage, Error> {
         |cause| Error::Tool(format!("cannot keep Verilator's coverage in a temporary file: {cause}"));
     let file = tempfile::NamedTempFile::new().map_err(failed)?;
     let mut device = model.open(1)?;
-    // What the random state at power-up reaches is no test's doing.
+    let mut coverage = Coverage::default();
+    let mut count = |device: &mut dyn Device, counts: fn(&str) -> bool| {
+        device.take_coverage(file.path())?;
+        std::fs::read_to_string(file.path())
+            .map_err(failed)?
+            .lines()
+            .for_each(|line| _ = coverage.add(line, counts));
+        Ok::<_, Error>(())
+    };
+    // The branches and toggles of the random state at power-up are no test's doing. But that is the only time at
+    // which Verilator counts the entry to a combinational block.
     device.run_bare(&vec![0; RESET_CYCLES * model.stimulus_words()])?;
-    device.take_coverage(file.path())?;
+    count(&mut *device, |name| name == "block")?;
     for run in runs {
         if run.replay(&mut *device, |_| ())?.is_some() {
             return Err(Error::Tool("with coverage, the design does not run as it did".into()));
         }
     }
-    device.take_coverage(file.path())?;
-    let mut coverage = Coverage::default();
-    std::fs::read_to_string(file.path()).map_err(failed)?.lines().for_each(|line| _ = coverage.add(line));
+    count(&mut *device, |_| true)?;
     if coverage.lines.0.is_empty() || coverage.toggles.0.is_empty() {
         return Err(Error::Tool("Verilator's coverage has no point in the design".into()));
     }
@@ -58,14 +66,14 @@ pub fn measure(model: &Model, runs: &[Recording]) -> Result<Coverage, Error> {
 
 impl Coverage {
     /// A point is `C 'FIELDS' COUNT`, and each field is byte 1, a key, byte 2 and a value. The bench's do not count.
-    fn add(&mut self, line: &str) -> Option<()> {
+    fn add(&mut self, line: &str, counts: fn(&str) -> bool) -> Option<()> {
         let (fields, count) = line.strip_prefix("C '")?.rsplit_once("' ")?;
         let field =
             |key| fields.split('\u{1}').find_map(|field| field.strip_prefix(key)?.strip_prefix('\u{2}'));
         let file = Design::own_path(field("f")?)?;
         let point = (file.into(), field("l")?.parse().ok()?, field("n")?.parse().ok()?, field("o")?.into());
         let tally = if field("page")?.starts_with("v_toggle") { &mut self.toggles } else { &mut self.lines };
-        *tally.0.entry(point).or_default() |= count != "0";
+        *tally.0.entry(point).or_default() |= count != "0" && counts(field("o")?);
         Some(())
     }
 }

@@ -4,6 +4,8 @@ use std::fmt;
 use std::ops::Range;
 
 use fastrand::Rng;
+use flow_machine::bits_for;
+use flow_machine::controller::{BOOT_ADDRESS, Instruction, Opcode, Queue};
 use flow_rtlgen::File;
 use itertools::Itertools;
 
@@ -103,18 +105,20 @@ impl Lister<'_> {
 
     /// The mask is signed and no wider than the target, so the value keeps its type.
     fn stuck_bit(&mut self, value: &[Token], width: u32, rng: &mut Rng) {
-        let (bit, level) = (rng.u32(..width), rng.bool());
-        // A constant has the fault only where its bit is the other one.
-        let level = Literal::of(value).map_or(level, |literal| literal.value.unbounded_shr(bit) & 1 == 0);
-        let mask = format!("({}'sd1 << {bit})", width.max(2));
-        let faulty = format!("({}) {} {mask}", &self.file.text[span(value)], if level { "|" } else { "& ~" });
-        self.add(
-            Kind::StuckBit,
-            value,
-            value[0],
-            format!("bit {bit} is stuck at {}", u8::from(level)),
-            Some(faulty),
-        );
+        let bit = match Literal::of(value) {
+            Some(word) if self.file.path.ends_with("boot_rom.v") => rng.choice(bits_read(word.value as u32)),
+            _ => None,
+        };
+        let bit = bit.unwrap_or_else(|| rng.u32(..width));
+        let is_signal = |token: &Token| token.class == Class::Name && !is_parameter(token);
+        let (operator, state) = match rng.bool() {
+            // The level that a constant has anyway would be no fault.
+            _ if !value.iter().any(is_signal) => ("^", "the other level"),
+            true => ("|", "1"),
+            false => ("& ~", "0"),
+        };
+        let faulty = format!("({}) {operator} ({}'sd1 << {bit})", &self.file.text[span(value)], width.max(2));
+        self.add(Kind::StuckBit, value, value[0], format!("bit {bit} is stuck at {state}"), Some(faulty));
     }
 
     /// The changes of one operator or operand. Widths, counts and computed indices stay as they are.
@@ -153,6 +157,24 @@ impl Lister<'_> {
     }
 }
 
+/// The bits of one of the controller's instructions that its opcode gives a meaning.
+fn bits_read(word: u32) -> Vec<u32> {
+    let opcode = Instruction::decode(word).map_or(Opcode::Push, |instruction| instruction.opcode);
+    let immediate_bits = match opcode {
+        Opcode::Push => 24,
+        Opcode::Extend => 8,
+        Opcode::Host => 1,
+        _ if opcode.names_a_queue() => bits_for(Queue::ALL.len()),
+        _ if opcode.has_immediate() => BOOT_ADDRESS.ilog2() + 1,
+        _ => 0,
+    };
+    (0..bits_for(Opcode::ALL.len())).chain(8..8 + immediate_bits).collect()
+}
+
+fn is_parameter(name: &Token) -> bool {
+    name.text.starts_with(char::is_uppercase)
+}
+
 /// A name with its selections and members, or with its arguments.
 fn operand_length(tokens: &[Token]) -> usize {
     let mut length = 1;
@@ -173,7 +195,7 @@ fn repeat_count_length(tokens: &[Token]) -> usize {
 
 fn operand_faults(operand: &[Token], text: &str, offer: &mut impl FnMut(Kind, &[Token], String)) {
     let name = operand[0].text;
-    if name.starts_with(char::is_uppercase) {
+    if is_parameter(&operand[0]) {
         offer(Kind::Constant, operand, format!("({text} ^ 1'sb1)"));
     } else {
         offer(Kind::Inversion, operand, format!("(~{text})"));

@@ -35,8 +35,10 @@ fn a_mismatch_leaves_views_of_the_signals_concerned() {
     let (signal, time) = (after("  signal "), after("at cycle ").to_owned() + "0");
 
     let (save_file, commands) = (here.text("the waves/mismatch.gtkw"), here.text("the waves/mismatch.sucl"));
-    assert!(save_file.contains(&format!("\nflow.reference.{signal}[31:0]\n@22\nflow.rtl.{signal}[31:0]\n")));
-    assert!(save_file.contains(&format!("\n*-3.0 {time}\n")) && save_file.contains("flow.rtl.sequencer."));
+    assert!(
+        ["reference", "rtl"].iter().all(|side| save_file.contains(&format!(" flow.{side}.{signal}[31:0]\n")))
+    );
+    assert!(save_file.contains(&format!("\n*-5.0 {time}\n")) && save_file.contains("flow.rtl.sequencer."));
     assert!(commands.contains(&format!("variable_add flow.rtl.{signal}\n")));
     assert!(commands.ends_with(&format!("cursor_set {time}\n")));
     let both = "the waves/mismatch.vcd";

@@ -10,7 +10,7 @@ use flow_waves::{Signal, Writer};
 const DUMP_BYTES: u64 = 1 << 30;
 /// The 8x8 blocks whose transform makes dumps of that size.
 const BLOCKS: usize = 15_000;
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 2;
 
 fn main() -> io::Result<()> {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;

@@ -18,7 +18,7 @@ pub struct View<'a> {
 impl View<'_> {
     /// A save file, for `gtkwave FILE.gtkw`. It must lie beside the trace.
     pub fn gtkwave(&self) -> String {
-        // A line of flags applies to the lines after it.
+        // A line of flags applies to the lines after it. A label in braces keeps the scopes in view.
         const BINARY: &str = "@28";
         const HEXADECIMAL: &str = "@22";
         const COMMENT: &str = "@200";
@@ -26,14 +26,18 @@ impl View<'_> {
         // With its own path, GTKWave finds the trace after both have moved.
         let (trace, own) = (self.trace.display(), self.trace.with_extension("gtkw"));
         let mut text = format!("[dumpfile] \"{trace}\"\n[savefile] \"{}\"\n", own.display());
-        _ = writeln!(text, "[timestart] {}\n[size] 1400 700", nanoseconds.saturating_sub(60));
-        _ = writeln!(text, "*-3.0 {nanoseconds}\n[signals_width] 400\n{BINARY}\n{top}.clk");
+        _ = writeln!(
+            text,
+            "[timestart] {}\n[size] 1280 700\n[sst_expanded] 0",
+            nanoseconds.saturating_sub(50)
+        );
+        _ = writeln!(text, "*-5.0 {nanoseconds}\n[signals_width] 450\n{BINARY}\n{top}.clk");
         for (title, signals) in &self.groups {
             _ = writeln!(text, "{COMMENT}\n-{title}");
             for Signal { path, width, .. } in signals {
                 _ = match width {
-                    1 => writeln!(text, "{BINARY}\n{top}.{path}"),
-                    _ => writeln!(text, "{HEXADECIMAL}\n{top}.{path}[{}:0]", width - 1),
+                    1 => writeln!(text, "{BINARY}\n+{{{path}}} {top}.{path}"),
+                    _ => writeln!(text, "{HEXADECIMAL}\n+{{{path}}} {top}.{path}[{}:0]", width - 1),
                 };
             }
         }

@@ -82,9 +82,7 @@ impl Builder<'_> {
         (start.advance, start.scalar) =
             (advance, Some(ScalarOp { to: counter, from: Scalar::ZERO, literal: turns }));
         let top = self.block(40);
-        for _ in 0..3 {
-            self.code[top + self.rng.usize(..40)].advance = true;
-        }
+        self.code[top + 39].advance = true;
         self.code[top + 20].scalar = Some(ScalarOp { to: counter, from: counter, literal: !0 });
         self.code[top + 37].control = Control::IfPositive(counter, -37);
     }
@@ -97,7 +95,7 @@ impl Builder<'_> {
             let before = self.control(Control::Next);
             before.issues[flag] = Some(Issue { stage: None, ..test });
             before.scalar = Some(ScalarOp { to, from: Scalar::ZERO, literal });
-            let jump = self.machine.units[flag].latency as usize - 1;
+            let jump = self.machine.units[flag].latency as usize - 1 + self.rng.usize(..3);
             let skipped = self.block(jump + 7);
             self.code[skipped + jump].control =
                 pick(self.rng, &[Control::IfAny(7), Control::IfPositive(to, 7)]);
@@ -150,7 +148,7 @@ impl Builder<'_> {
                 }
             }
             self.written.extend(writes.into_iter().filter(|_| !self.staged));
-            instruction.scalar = self.scalar_op();
+            (instruction.scalar, instruction.advance) = (self.scalar_op(), one_in(self.rng, 16));
             self.code.push(instruction);
         }
         self.first

@@ -55,7 +55,7 @@ impl<'a> Case<'a> {
         let program = program::random(machine, rng, Pages::new(reserved, flavour.word()), flavour);
         let Program { image, memory: data, mut faults } = program;
         let mut bytes = image.to_bytes(machine).expect("the image is made for the machine");
-        if one_in(rng, 16) {
+        if one_in(rng, 10) {
             let word = pick(rng, &[Header::Magic, Header::Version, Header::MachineHash]) as usize;
             bytes[4 * word + rng.usize(..4)] ^= 1 << rng.u8(..8);
             faults = vec![Fault::WrongMachine as u32, Fault::NotAnImage as u32];
