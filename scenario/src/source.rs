@@ -40,8 +40,8 @@ struct Modules<'a> {
 }
 
 impl Loader for Modules<'_> {
-    fn load(&self, _from: &str, module: &str) -> io::Result<Source> {
-        let place = self.root.sibling(&format!("{module}.flow"));
+    fn load(&self, _from: &str, name: &str) -> io::Result<Source> {
+        let place = self.root.sibling(name);
         let text = place.read_text(&mut self.outputs.borrow_mut()).map_err(io::Error::other)?;
         Ok(Source { name: place.to_string(), text })
     }

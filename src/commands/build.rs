@@ -54,7 +54,7 @@ impl Build {
             ("hex", flow_asm::readmemh(&compiled.bytes).into()),
             ("h", flow_asm::c_header(&name, &compiled.bytes, &compiled.manifest).into()),
             ("bin", flow_asm::binary(&compiled.image, &machine).map_err(Error::failed)?),
-            ("lst", flow_asm::listing(&compiled, &machine).into()),
+            ("lst", compiled.listing(&machine).into()),
             ("json", format!("{:#}\n", report(&compiled, &machine)).into()),
         ];
         let files = files.map(|(extension, contents)| (format!("{name}.{extension}"), contents));

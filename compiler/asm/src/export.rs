@@ -1,10 +1,10 @@
 //! An image in the forms that testbenches, firmware and size tools take.
 
-use flow_compiler::{BlockLayout, Manifest};
 use flow_lang::Mode;
 use flow_machine::image::Contents;
 use flow_machine::microcode::{EncodingError, Layout};
 use flow_machine::{Image, Machine};
+use flow_streams::host::{BlockLayout, Manifest};
 use itertools::Itertools;
 
 /// An image's bytes for Verilog's `$readmemh`: a 32-bit word a line.

@@ -1,11 +1,11 @@
 //! What people read: the language, its errors, its manual and the exported forms.
 
 use flow_asm::{assemble, disassemble};
-use flow_compiler::{Manifest, SiteEntry};
 use flow_lang::Interface;
 use flow_machine::controller::Opcode;
 use flow_machine::microcode::{Control, Layout};
 use flow_machine::{Machine, Op};
+use flow_streams::host::{Manifest, SiteEntry};
 use itertools::Itertools;
 
 const MANUAL: &str = include_str!("../../../docs/assembly.md");

@@ -1,6 +1,8 @@
 //! Compiles a flow program to a configuration image: the one entrance to the compiler's stages.
 
+mod assembly;
 mod kernels;
+mod listing;
 mod threads;
 
 pub use flow_ir::LoopReport;
@@ -60,7 +62,9 @@ pub fn compile(program: Program, machine: &Machine, level: Level) -> Result<Comp
     let prepared = threads::with_deep_stack(|| {
         flow_prepare::prepare(&program, Target { lanes, bank_bytes, shares_windows })
     });
-    let kernels = kernels::compile_all(&prepared, machine)?;
+    let mut kernels = kernels::compile_all(&prepared, machine)?;
+    assembly::substitute(&program, &mut kernels, machine)
+        .map_err(|error| Diagnostics { sources: program.sources.clone(), errors: vec![error] })?;
     let StreamProgram { controller, sections, entries, chains } =
         threads::with_deep_stack(|| flow_streams::compile(&prepared, &kernels, machine, level)).map_err(
             |error| match error {

@@ -23,8 +23,9 @@ pub fn check(
     settings: &[(String, String)],
 ) -> Result<Program, Diagnostics> {
     let mut sources = SourceMap::default();
-    let checked = load::load(name, text, loader, &mut sources)
-        .and_then(|files| with_deep_stack(|| check::program(&sources, &files, entry, settings)));
+    let checked = load::load(name, text, loader, &mut sources).and_then(|(files, assembly)| {
+        Ok(Program { assembly, ..with_deep_stack(|| check::program(&sources, &files, entry, settings))? })
+    });
     match checked {
         Ok(program) => Ok(Program { sources, ..program }),
         Err(errors) => Err(Diagnostics { sources, errors }),

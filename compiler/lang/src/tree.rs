@@ -37,6 +37,8 @@ pub struct Program {
     pub main: Main,
     /// The loops with an `#[unroll]` hint, and how many iterations each is to do at a time.
     pub unrolled: Vec<(Span, u32)>,
+    /// The files of hand-written microcode, each with the `use` that names it.
+    pub assembly: Vec<(crate::FileId, Span)>,
 }
 
 /// A parameter, `let` or loop counter. Each declaration has its own, so nothing is shadowed.

@@ -13,6 +13,7 @@ pub use self::controller::HOST_REGISTERS;
 pub use self::microcode::buses_between;
 use self::tokens::{Kind, Result, Tokens, WORD, error};
 
+pub const WRONG_MACHINE: &str = "wrong-machine";
 const SECTIONS: [&str; 4] = ["controller", "microcode", "data", "manifest"];
 /// For all sections together.
 const MAX_BYTES: usize = 256 << 20;
@@ -78,7 +79,7 @@ fn check_machine(tokens: &mut Tokens, machine: &Machine) -> Result<()> {
     };
     match cause {
         None => tokens.end_of_line(),
-        Some(cause) => Err(error("wrong-machine", tokens.last, cause)
+        Some(cause) => Err(error(WRONG_MACHINE, tokens.last, cause)
             .help("choose the machine with `--machine`, or change this line")),
     }
 }

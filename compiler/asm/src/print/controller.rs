@@ -8,7 +8,7 @@ use flow_machine::image::HEADER_WORDS;
 use super::{Notes, Text, number};
 use crate::parse::HOST_REGISTERS;
 
-pub fn print(text: &mut Text, words: &[u32], notes: Notes) {
+pub fn print(text: &mut Text, words: &[u32], notes: &impl Notes) {
     let code: Vec<_> = words[..code_length(words)].iter().map(|&word| Instruction::decode(word)).collect();
     let labels: BTreeSet<_> = code.iter().flatten().filter_map(|&each| target(each, words)).collect();
     let label =

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::{Notes, Text, number};
 
-pub fn print(text: &mut Text, code: &[Instruction], machine: &Machine, section: usize, notes: Notes) {
+pub fn print(text: &mut Text, code: &[Instruction], machine: &Machine, section: usize, notes: &impl Notes) {
     let target =
         |at: usize, offset: i32| at.checked_add_signed(offset as isize).filter(|&to| to < code.len());
     let labels: BTreeSet<_> =

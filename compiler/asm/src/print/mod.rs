@@ -2,19 +2,18 @@
 
 mod controller;
 mod microcode;
-mod notes;
 
 use flow_machine::image::Contents;
 use flow_machine::{Image, Machine};
 use itertools::Itertools;
 
-pub use self::notes::Notes;
+use crate::Notes;
 
 const COMMENT_COLUMN: usize = 60;
 const ROW_WORDS: usize = 8;
 const MANIFEST_ROW: usize = 96;
 
-pub fn image(image: &Image, machine: &Machine, notes: Notes) -> String {
+pub fn image(image: &Image, machine: &Machine, notes: &impl Notes) -> String {
     let mut text = Text::default();
     text.line(&format!("machine {} hash 0x{:08x}", quoted(&machine.name), machine.hash()));
     text.line("\ncontroller");

@@ -6,6 +6,7 @@ mod control;
 mod faults;
 mod indexed;
 mod library;
+mod listing;
 mod manual;
 mod pushes;
 mod reductions;

@@ -12,9 +12,9 @@ use crate::support::{Subject, machine};
 struct Library;
 
 impl Loader for Library {
-    fn load(&self, _from: &str, module: &str) -> io::Result<Source> {
-        assert_eq!(module, "std");
-        Ok(Source { name: module.into(), text: include_str!("../../../../apps/std/std.flow").into() })
+    fn load(&self, _from: &str, name: &str) -> io::Result<Source> {
+        let path = format!("{}/../../apps/std/{name}", env!("CARGO_MANIFEST_DIR"));
+        Ok(Source { name: name.into(), text: std::fs::read_to_string(path)? })
     }
 }
 

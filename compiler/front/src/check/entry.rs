@@ -43,7 +43,14 @@ pub fn program(
         Ok(main) if errors.is_empty() => {
             functions.truncate(used.0);
             kernels.truncate(used.1);
-            Ok(Program { sources: SourceMap::default(), functions, kernels, main, unrolled })
+            Ok(Program {
+                sources: SourceMap::default(),
+                functions,
+                kernels,
+                main,
+                unrolled,
+                assembly: vec![],
+            })
         }
         _ => {
             errors.sort_by_key(|error| error.labels.first().map(|label| label.span));

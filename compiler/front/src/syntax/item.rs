@@ -14,7 +14,7 @@ impl Parser<'_> {
         while self.token() != Token::End {
             let start = self.position;
             let parsed = if self.eat("use") {
-                self.name("the name of a file").map(|name| modules.push(name)).and_then(|()| self.semicolon())
+                self.file_name().map(|name| modules.push(name)).and_then(|()| self.semicolon())
             } else {
                 self.item().map(|item| items.push(item))
             };
@@ -29,6 +29,13 @@ impl Parser<'_> {
             }
         }
         (modules, items)
+    }
+
+    /// `name` stands for `name.flow`, and `name.s` for itself.
+    fn file_name(&mut self) -> Parsed<Name> {
+        let Name { text, span } = self.name("the name of a file")?;
+        let extension = if self.eat(".") { self.require("s").map(|()| "s")? } else { "flow" };
+        Ok(Name { text: format!("{text}.{extension}"), span: span.to(self.last_span()) })
     }
 
     fn item(&mut self) -> Parsed<Item> {

@@ -199,7 +199,7 @@ impl Builder<'_> {
 
     pub fn map(&mut self, ty: &Type, operation: Operation, operands: Vec<Data>) -> Data {
         let called = self.call_routine(operation, &operands, ty);
-        called.unwrap_or_else(|| Data::new(ty, Form::Map(operation, Rc::new(operands), self.graph.span)))
+        called.unwrap_or_else(|| Data::new(ty, Form::Map(operation, Rc::new(operands), self.graph.source())))
     }
 
     /// An element or field. The index is in range, and is constant unless the data is an indexable array.

@@ -170,7 +170,7 @@ impl Builder<'_> {
             routines.push(wanted);
             routines.len() - 1
         });
-        let span = self.graph.span;
+        let span = self.graph.source();
         let mut streams = operands.iter().map(|operand| self.in_memory(operand)).collect_vec();
         let address = self.local(ty.size());
         self.freeze(address.object);

@@ -140,7 +140,7 @@ impl Builder<'_> {
         }
         memory.base = base;
         memory.known.insert(at, cell.value);
-        memory.waiting.insert(at, (cell, self.graph.span));
+        memory.waiting.insert(at, (cell, self.graph.source()));
         self.graph.work += 1;
     }
 

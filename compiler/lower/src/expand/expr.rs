@@ -54,7 +54,11 @@ impl Expander<'_, '_> {
             ExprKind::Block(block) => self.block(block, ty)?,
             ExprKind::Call(function, arguments) => {
                 let arguments = self.operands(arguments)?;
-                self.call(*function, arguments)?
+                let (outer, home) = (self.builder.graph.caller, self.program.functions[*function].span.file);
+                self.builder.graph.caller = outer.or(Some(expr.span).filter(|call| call.file != home));
+                let result = self.call(*function, arguments);
+                self.builder.graph.caller = outer;
+                result?
             }
             ExprKind::Checked(index, len) => {
                 let len = self.expr(len)?.word();

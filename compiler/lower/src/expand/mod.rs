@@ -115,11 +115,11 @@ pub fn expand(
 
 /// The result of a function of the float library. Its operations get the source of the present one.
 pub fn inline_library(builder: &mut Builder, name: &str, arguments: Vec<Data>) -> Data {
-    let span = builder.graph.span;
-    builder.graph.caller = Some(span);
+    let outer = (builder.graph.caller, builder.graph.span, builder.graph.in_soft_float);
+    (builder.graph.caller, builder.graph.in_soft_float) = (Some(builder.graph.source()), true);
     let result = Expander::new(&soft::LIBRARY, builder, &mut Plan::default(), Rc::default())
         .call(soft::function(name), arguments);
-    (builder.graph.caller, builder.graph.span) = (None, span);
+    (builder.graph.caller, builder.graph.span, builder.graph.in_soft_float) = outer;
     result.unwrap_or_else(|_| unreachable!("the library keeps to registers, and its loops need no plan"))
 }
 
@@ -144,7 +144,7 @@ impl<'a, 'm> Expander<'a, 'm> {
     }
 
     fn is_library(&self) -> bool {
-        self.builder.graph.caller.is_some()
+        self.builder.graph.in_soft_float
     }
 
     /// Gives the loop over the records, still open, and what it carries to the next.

@@ -77,8 +77,10 @@ pub struct Graph {
     ids: FxHashMap<Node, Id>,
     /// The source of the nodes being added.
     pub span: Span,
-    /// Takes its place while the library's code is inlined.
+    /// Takes its place while a function from another file is inlined.
     pub caller: Option<Span>,
+    /// Whether that is one of the float library's.
+    pub in_soft_float: bool,
     /// Roughly the scalar operations so far: the measure of unrolling.
     pub work: usize,
 }
@@ -88,8 +90,14 @@ impl Graph {
     pub const ONE: Id = Id::from_raw_unchecked(1);
 
     pub fn new(span: Span) -> Graph {
-        let mut graph =
-            Graph { entries: IndexVec::new(), ids: FxHashMap::default(), span, caller: None, work: 0 };
+        let mut graph = Graph {
+            entries: IndexVec::new(),
+            ids: FxHashMap::default(),
+            span,
+            caller: None,
+            in_soft_float: false,
+            work: 0,
+        };
         assert_eq!([graph.constant(0), graph.constant(1)], [Graph::ZERO, Graph::ONE]);
         graph
     }
