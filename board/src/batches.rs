@@ -154,7 +154,7 @@ fn cut(view: &View) -> Option<(StreamId, Cut)> {
         ViewKind::Stream(stream) => Some((*stream, Cut::Records(1))),
         ViewKind::Chunks { base, size } => Some((base.as_stream()?, Cut::Records(*size))),
         &ViewKind::Tiles { ref base, ref width, ref height, across, down }
-            if across == Axis::new(across.size, 0) && down == Axis::new(down.size, 0) =>
+            if across == Axis::new(across.size, [0; 2]) && down == Axis::new(down.size, [0; 2]) =>
         {
             Some((
                 base.as_stream()?,

@@ -70,7 +70,7 @@ impl Case {
 /// The length is a sum of parts, so that it shrinks by steps.
 fn records(dice: &mut Dice, record: &Type) -> Vec<u8> {
     dice.part(|dice, _| {
-        let steps = [(15, 3000), (45, 500), (70, 80), (80, 16), (80, 4), (80, 2)];
+        let steps = [(25, 4000), (50, 500), (70, 80), (80, 16), (80, 4), (80, 2)];
         let count: usize =
             steps.into_iter().filter_map(|(percent, most)| dice.maybe(percent, |it| it.below(most))).sum();
         let (mut bytes, scalars) = (vec![0; count * record.size()], record.scalars());

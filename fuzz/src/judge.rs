@@ -14,7 +14,7 @@ use flow_sim::{Memory, Region};
 use crate::case::Case;
 
 /// A program that takes the evaluator longer is passed over.
-const MOST_STEPS: u64 = 1_000_000;
+const MOST_STEPS: u64 = 3_000_000;
 /// Far more than so many steps take, even for floats on one lane with no multiplier.
 const MOST_CYCLES: u64 = 2_000_000_000;
 

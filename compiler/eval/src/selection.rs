@@ -106,11 +106,15 @@ impl Tiles {
         self.width.div_ceil(self.across.advance) * self.height.div_ceil(self.down.advance)
     }
 
-    fn visit(&self, tile: usize, base: &Shape, visitor: &mut Visitor) -> Result<(), Fault> {
+    /// A tile's frame, and its first row and column, counted from the start of the margins.
+    fn corner(&self, tile: usize) -> [usize; 3] {
         let (frame, tile) = (tile / self.per_frame(), tile % self.per_frame());
         let in_row = self.width.div_ceil(self.across.advance);
-        // These count from the start of the margins.
-        let (top, left) = (tile / in_row * self.down.advance, tile % in_row * self.across.advance);
+        [frame, tile / in_row * self.down.advance, tile % in_row * self.across.advance]
+    }
+
+    fn visit(&self, tile: usize, base: &Shape, visitor: &mut Visitor) -> Result<(), Fault> {
+        let [frame, top, left] = self.corner(tile);
         let (before, first) =
             (self.across.margin.saturating_sub(left), left.saturating_sub(self.across.margin));
         let inside = (self.across.size - before).min(self.width - first);
@@ -190,7 +194,32 @@ impl Selection {
     /// Stores the records in `bytes`, from `first` on.
     pub fn write(&self, first: usize, bytes: &[u8], stream: &mut Rc<Vec<u8>>) -> Result<(), Fault> {
         let count = bytes.len() / self.size;
+        if let Some((Rule::Tiles(tiles), base)) = &self.shape.from {
+            return self.write_tiles(tiles, base, first, bytes, Rc::make_mut(stream).as_mut_slice());
+        }
         self.modify(first, count, stream, |offset, part| part.copy_from_slice(&bytes[offset..][..part.len()]))
+    }
+
+    /// Drops what lies beyond the frame.
+    fn write_tiles(
+        &self,
+        tiles: &Tiles,
+        base: &Shape,
+        first: usize,
+        bytes: &[u8],
+        stream: &mut [u8],
+    ) -> Result<(), Fault> {
+        for (tile, bytes) in (first..).zip(bytes.chunks(self.size)) {
+            let [frame, top, left] = tiles.corner(tile);
+            for (row, mut bytes) in (top..tiles.height).zip(bytes.chunks(self.size / tiles.down.size)) {
+                let start = (frame * tiles.height + row) * tiles.width + left;
+                base.visit(start, tiles.across.size.min(tiles.width - left), &mut |start, count| {
+                    let part = bytes.split_off(..count * self.unit).expect("a row holds its records");
+                    stream[start * self.unit..][..part.len()].copy_from_slice(part);
+                })?;
+            }
+        }
+        Ok(())
     }
 
     /// All the records.

@@ -2,8 +2,8 @@
 
 use crate::{Expr, Span, StreamId, Type};
 
-/// Bounds, steps and counts have any integer type. A view that is written to has no `Range` or `Tiles` in its chain
-/// of bases.
+/// Bounds, steps and counts have any integer type. A view that is written to has no `Range` in its chain of bases, and
+/// no `Tiles` unless it [is tiled](View::is_tiled).
 #[derive(Clone, Debug, PartialEq)]
 pub struct View {
     pub kind: ViewKind,
@@ -82,9 +82,9 @@ pub struct Axis {
 }
 
 impl Axis {
-    /// Tiles that own `size` records each, and see `halo` more on both sides.
-    pub fn new(size: usize, halo: usize) -> Axis {
-        Axis { size: size + 2 * halo, advance: size, margin: halo }
+    /// Tiles that own `size` records each, and see so many more before and after.
+    pub fn new(size: usize, [before, after]: [usize; 2]) -> Axis {
+        Axis { size: before + size + after, advance: size, margin: before }
     }
 }
 
@@ -122,6 +122,18 @@ impl View {
     /// The stream, if this view is the whole of one.
     pub fn as_stream(&self) -> Option<StreamId> {
         if let ViewKind::Stream(stream) = self.kind { Some(stream) } else { None }
+    }
+
+    /// Whether it is tiles of a dense view that do not overlap, or a slice of those. Writing them drops what lies beyond
+    /// the frame.
+    pub fn is_tiled(&self) -> bool {
+        match &self.kind {
+            ViewKind::Slice { base, .. } => base.is_tiled(),
+            ViewKind::Tiles { base, across, down, .. } => {
+                base.is_dense() && [across, down].iter().all(|axis| axis.size == axis.advance)
+            }
+            _ => false,
+        }
     }
 
     /// Whether its records lie side by side in a stream.

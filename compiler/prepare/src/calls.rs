@@ -7,7 +7,7 @@ use flow_lang::{Argument, Expr, Feed, Kernel, Part, PartMut, Place, StmtKind, St
 use crate::Preparer;
 use crate::draft::Draft;
 use crate::reduce::Scatter;
-use crate::views::{is_readable, is_strided, repeats};
+use crate::views::{are_same, is_readable, is_writable, repeats};
 use crate::writer::Writes;
 
 /// The views of a call, all of which have its length.
@@ -28,7 +28,7 @@ pub fn first_input(args: &[Argument]) -> &View {
 pub fn is_direct(argument: &Argument) -> bool {
     match argument {
         Argument::In(view) => is_readable(view) || matches!(view.kind, ViewKind::Range { .. }),
-        Argument::Out(view) => is_strided(view),
+        Argument::Out(view) => is_writable(view),
         Argument::ReduceView(_) => false,
         Argument::ReduceValue(_) | Argument::Carry(_) => Part::of_argument(argument)
             .iter()
@@ -52,8 +52,8 @@ fn draws_on(view: &View, streams: &[StreamId]) -> bool {
     view.root().is_some_and(|root| streams.contains(&root)) || view.chain().any(through_indices)
 }
 
-/// The views that a call reads and may overwrite before it has read them. A whole stream that is also a whole output
-/// is safe, since each strip is loaded before it is stored.
+/// The views that a call reads and may overwrite before it has read them. One whose records are just those of its
+/// stream's only output is safe, since each strip is loaded before it is stored.
 fn exposed(args: &mut [Argument]) -> Vec<&mut View> {
     fn indices(view: &mut View) -> Vec<&mut View> {
         let mut inner = PartMut::View(view).children().into_iter().filter_map(|part| match part {
@@ -63,12 +63,16 @@ fn exposed(args: &mut [Argument]) -> Vec<&mut View> {
         inner.next().map_or(vec![], indices).into_iter().chain(inner).collect()
     }
     let streams: Vec<_> = args.iter().filter_map(written).collect();
-    let whole = args
-        .iter()
-        .filter_map(|argument| if let Argument::Out(view) = argument { view.as_stream() } else { None });
-    let whole: Vec<_> = whole.collect();
+    let alone = args.iter().filter_map(|argument| match argument {
+        Argument::Out(view) if streams.iter().filter(|&&it| Some(it) == view.root()).count() == 1 => {
+            Some(view.clone())
+        }
+        _ => None,
+    });
+    let assigns = args.iter().flat_map(Part::of_argument).any(Part::has_statements);
+    let alone: Vec<_> = alone.filter(|view| !assigns || view.as_stream().is_some()).collect();
     let read = args.iter_mut().flat_map(|argument| match argument {
-        Argument::In(view) if view.as_stream().is_some_and(|stream| whole.contains(&stream)) => vec![],
+        Argument::In(view) if alone.iter().any(|output| are_same(view, output)) => vec![],
         Argument::In(view) => vec![view],
         Argument::Out(view) | Argument::ReduceView(view) => indices(view),
         _ => vec![],
@@ -95,7 +99,7 @@ impl Preparer<'_> {
             let [Argument::In(from), Argument::Out(to)] = &args[..] else {
                 unreachable!("they stay in place")
             };
-            if is_readable(from) && is_strided(to) {
+            if is_readable(from) && is_writable(to) {
                 return this.emit(StmtKind::Copy { to: to.clone(), from: from.clone() });
             }
             let mut draft = this.helper(&this.source.main.name, "copy");

@@ -2,15 +2,49 @@
 
 use std::mem;
 
-use flow_lang::{Argument, BinaryOp, Expr, ExprKind, Part, PartMut, Step, Stmt, StmtKind, View};
+use flow_lang::{Argument, BinaryOp, Expr, ExprKind, Part, PartMut, Step, Stmt, StmtKind, Type, View};
 
 use crate::elements::element;
 use crate::views::{anchor, is_strided, numbers};
 use crate::writer::Writes;
 use crate::{Deferred, Preparer};
 
+fn is_literal(value: &Expr) -> bool {
+    match &value.kind {
+        ExprKind::Repeat(element) => is_literal(element),
+        _ => value.as_constant().is_some(),
+    }
+}
+
+/// A stream that the next statement covers with tiles needs only its length.
+fn skip_needless_fills(stmts: &mut [Stmt]) {
+    for at in 1..stmts.len() {
+        let (StmtKind::Fill { stream, value, count }, next) = (&stmts[at - 1].kind, &stmts[at]) else {
+            continue;
+        };
+        let covers = |view: &View| view.is_tiled() && view.base().and_then(View::as_stream) == Some(*stream);
+        let is_covered = match &next.kind {
+            StmtKind::Call { args, .. } => {
+                args.iter().any(|it| matches!(it, Argument::Out(view) if covers(view)))
+            }
+            StmtKind::Copy { to, .. } => covers(to),
+            _ => false,
+        };
+        let is_read = Part::Stmt(next).streams().filter(|it| it == stream).count() > 1;
+        if is_covered
+            && !is_read
+            && !Part::Stmt(next).has_statements()
+            && is_literal(value)
+            && count.ty == Type::I32
+        {
+            stmts[at - 1].kind = StmtKind::Resize { stream: *stream, count: count.clone() };
+        }
+    }
+}
+
 impl Preparer<'_> {
     pub(crate) fn statements(&mut self, stmts: &mut Vec<Stmt>) {
+        skip_needless_fills(stmts);
         *stmts = self
             .with_own_deferrals(|this| mem::take(stmts).into_iter().for_each(|stmt| this.statement(stmt)));
     }

@@ -1,7 +1,7 @@
 //! Brings views to kernels. A transfer follows strides by itself; for any other view, a kernel first works out the
 //! address of each piece.
 
-use flow_lang::{Argument, Expr, Feed, Type, Value, View, ViewKind};
+use flow_lang::{Argument, Expr, ExprKind, Feed, Type, Value, View, ViewKind};
 
 use crate::Preparer;
 use crate::draft::Draft;
@@ -37,6 +37,11 @@ pub fn is_strided(view: &View) -> bool {
     strides(view).is_some()
 }
 
+/// Whether transfers can write it, if need be through a copy.
+pub fn is_writable(view: &View) -> bool {
+    is_strided(view) || view.is_tiled()
+}
+
 /// Whether transfers can read it, if need be through a copy.
 pub fn is_readable(view: &View) -> bool {
     view.root().is_some()
@@ -48,6 +53,32 @@ pub fn repeats(view: &View) -> bool {
     view.chain().any(|view| {
         matches!(view.kind, ViewKind::Pairs { .. } | ViewKind::Window { .. } | ViewKind::Tiles { .. })
     })
+}
+
+/// Whether two views of one statement are sure to name the same records, and each once.
+pub fn are_same(a: &View, b: &View) -> bool {
+    fn are_equal(a: &Expr, b: &Expr) -> bool {
+        match (&a.kind, &b.kind) {
+            (ExprKind::Const(_) | ExprKind::Var(_), _) => a.kind == b.kind,
+            (ExprKind::Binary(op, a, b), ExprKind::Binary(other, c, d)) => {
+                op == other && are_equal(a, c) && are_equal(b, d)
+            }
+            _ => false,
+        }
+    }
+    let bounds = |a: &Option<Box<Expr>>, b: &Option<Box<Expr>>| {
+        a == b || a.as_ref().zip(b.as_ref()).is_some_and(|(a, b)| are_equal(a, b))
+    };
+    let is_same_rule = match (&a.kind, &b.kind) {
+        (ViewKind::Stream(a), ViewKind::Stream(b)) => return a == b,
+        (ViewKind::Slice { start: a, end: b, .. }, ViewKind::Slice { start: c, end: d, .. }) => {
+            bounds(a, c) && bounds(b, d)
+        }
+        (ViewKind::Step { step: a, .. }, ViewKind::Step { step: b, .. }) => are_equal(a, b),
+        (ViewKind::Chunks { size: a, .. }, ViewKind::Chunks { size: b, .. }) => a == b,
+        _ => false,
+    };
+    is_same_rule && is_strided(a) && a.base().zip(b.base()).is_some_and(|(a, b)| are_same(a, b))
 }
 
 /// The largest part of a stream's view whose records lie side by side.
@@ -125,7 +156,7 @@ impl Preparer<'_> {
 
     /// The same records as a view that a transfer can write.
     pub(crate) fn output(&mut self, owner: &str, view: &View) -> View {
-        if is_strided(view) { view.clone() } else { self.scattered(owner, view) }
+        if is_writable(view) { view.clone() } else { self.scattered(owner, view) }
     }
 
     /// Gives a kernel the present record of any view.

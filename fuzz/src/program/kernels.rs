@@ -30,7 +30,7 @@ impl Writer<'_> {
 
     /// Writes a kernel for these arguments, and gives its call.
     pub(super) fn call(&mut self, arguments: &[Argument]) -> String {
-        let (name, depth) = (self.name("k"), self.pick(&[0, 0, 0, 1, 1, 2, 3]));
+        let (name, depth) = (self.name("k"), self.pick(&[0, 0, 0, 0, 0, 1, 1, 1, 2, 3]));
         let item = self.scoped(|this| {
             this.scope = Scope::default();
             let head = arguments.iter().map(|&Argument { mode, ref ty, key, .. }| {

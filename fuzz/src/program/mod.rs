@@ -13,9 +13,9 @@ use flow_lang::{Record, Scalar, Type};
 use self::streams::Stream;
 use crate::dice::{Dice, Rolls};
 
-const INTEGERS: [Scalar; 11] = {
+const INTEGERS: [Scalar; 14] = {
     use Scalar::*;
-    [I8, U8, U8, I16, I16, U16, I32, I32, U32, I64, U64]
+    [I8, U8, U8, I16, I16, I16, U16, I32, I32, I32, U32, U32, I64, U64]
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -70,8 +70,8 @@ struct Writer<'a> {
 /// The source of a program whose entry takes a small positive `k: i32`, and then streams.
 pub fn write(dice: &mut Dice) -> String {
     let mut scalars = vec![dice.pick(&INTEGERS), dice.pick(&INTEGERS), dice.pick(&INTEGERS)];
-    scalars.extend(dice.maybe(30, |dice| dice.pick(&[Scalar::F32, Scalar::F32, Scalar::F64])));
-    let lengths = [dice.pick(&[2, 2, 3, 4, 4, 5, 8]), dice.pick(&[1, 2, 3, 4, 8, 18])];
+    scalars.extend(dice.maybe(20, |dice| dice.pick(&[Scalar::F32, Scalar::F32, Scalar::F32, Scalar::F64])));
+    let lengths = [dice.pick(&[2, 2, 3, 4, 4, 5, 8]), dice.pick(&[1, 2, 2, 3, 3, 4, 4, 8, 18])];
     let (scope, functions, streams, items, names) = Default::default();
     let mut writer = Writer { dice, scalars, lengths, scope, functions, streams, items, names };
     for _ in 0..2 {

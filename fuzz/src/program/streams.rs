@@ -57,7 +57,7 @@ impl Writer<'_> {
                 format!("out {}: {ty}", this.declare(&ty, Access::Write))
             })
         });
-        let steps = [100, 70, 40, 20].map(|percent| {
+        let steps = [100, 50, 25, 10].map(|percent| {
             self.maybe(
                 percent,
                 |this| if this.chance(70) { this.stream_statement() } else { this.statements(1) },
@@ -157,7 +157,7 @@ impl Writer<'_> {
 
     pub(super) fn stream_statement(&mut self) -> String {
         let mut draft = Draft::default();
-        let statement = match self.below(12) {
+        let statement = match self.below(13) {
             0 => {
                 let (from, kind) = (self.view(&mut draft, false), self.pick(&["out", "let"]));
                 format!("{} = {};", self.stream(kind, Some(from.record)).text, from.text)
@@ -170,6 +170,7 @@ impl Writer<'_> {
                 self.equalize([&mut to.text, &mut from.text], &mut draft);
                 format!("{} = {};", to.text, from.text)
             }
+            12 => self.tiled_statement(),
             2 => {
                 let (to, like) = (self.some_stream(), self.some_stream());
                 format!(
@@ -203,6 +204,26 @@ impl Writer<'_> {
         draft.ending_with(statement)
     }
 
+    /// Writes tiles, which cannot be cut to another view's length.
+    fn tiled_statement(&mut self) -> String {
+        let (View { text, record, .. }, [columns, rows]) =
+            (self.some_stream(), [self.size(1, 3), self.size(1, 3)]);
+        let tiles = |cut: &str| format!("{text}[{cut}].tiles(5, k, {columns}, {rows})");
+        let (to, ty) =
+            (tiles(&format!("{text}.len() % (5 * k)..")), Type::array(Type::array(record, columns), rows));
+        let from = tiles(&format!("..{text}.len() / (5 * k) * (5 * k)"));
+        let call = self.maybe(70, |this| {
+            let arguments = [("in ", &from, 2), ("out ", &to, 3)];
+            this.call(&arguments.map(|(mode, text, key)| Argument {
+                mode,
+                ty: ty.clone(),
+                text: text.clone(),
+                key,
+            }))
+        });
+        call.unwrap_or(format!("{to} = {from};"))
+    }
+
     /// Reads or writes one record.
     fn record_access(&mut self, draft: &mut Draft) -> String {
         let View { text, record, .. } = self.view(draft, true);
@@ -231,6 +252,17 @@ impl Writer<'_> {
         let (key, kind) = (self.dice.rng.u64(..), self.pick(&["out", "out", "let"]));
         let (mode, View { text, record: ty, root }, has_length) = match self.below(16) {
             0..8 if !is_written => ("in ", self.view(draft, false), true),
+            8 if !is_written => {
+                let View { text, record, root } = self.some_stream();
+                let first =
+                    format!("(if {text}.len() > 0 {{ {text}[0] }} else {{ {} }})", self.literal(&record));
+                // One of these may be out of range.
+                let (text, record) = self.pick(&[
+                    (first, record.clone()),
+                    (format!("{text}.chunks(20)[0]"), Type::array(record, 20)),
+                ]);
+                ("", View { text, record, root }, false)
+            }
             _ if !is_written => {
                 let record = self.ty();
                 ("", View { text: self.expr(&record, 1), record, root: String::new() }, false)

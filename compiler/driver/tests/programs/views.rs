@@ -99,3 +99,40 @@ fn a_kernel_takes_tiles_of_a_view() {
         }
     }
 }
+
+#[test]
+fn written_tiles_drop_what_lies_beyond_the_frame() {
+    let source = "
+        kernel shift(in tile: [[u8; 5]; 3], out y: [[u8; 3]; 2]) { y = [tile[0][2..5], tile[1][2..5]]; }
+        program main(w: i32, h: i32, in x: [u8], out y: [u8], out z: [u8]) {
+            y = [0; x.len()];
+            shift(x.tiles(w, h, 3, 2, [2, 0, 1, 0]), y.tiles(w, h, 3, 2));
+            z = [9; x.len() + 1];
+            z[1..].tiles(w, h, 4, 4) = x.tiles(w, h, 4, 4);
+        }";
+    for machine in small_machines() {
+        let subject = Subject::new(source, &machine, Level::Overlapped);
+        for (width, height, frames) in [(12, 4, 2), (7, 5, 3), (1, 1, 1), (301, 7, 1), (3, 2, 0)] {
+            let x = noise(width * height * frames);
+            let inputs: [&[u8]; 3] = [&int(width as i32), &int(height as i32), &x];
+            subject.check(&inputs);
+            let above = (0..x.len()).map(|at| x[if at / width % height == 0 { at } else { at - width }]);
+            let expected = [above.collect(), [&[9], &x[..]].concat()];
+            assert_eq!(subject.run(&inputs, Default::default()).unwrap(), expected);
+        }
+    }
+}
+
+#[test]
+fn a_slice_changes_in_place_by_a_large_record_of_its_own_stream() {
+    let source = "kernel add(row: [i32; 20], in x: i32, out y: i32) { y = x + row[x & 15] + row[19]; }
+        program main(k: i32, in x: [i32], out y: [i32]) {
+            y = x;
+            add(y.chunks(20)[k], y[k + 1..].step(2), y[k + 1..].step(2));
+            add(y.chunks(20)[k], y[k..y.len() - 1], y[k + 1..]);
+            add(y.chunks(20)[k], y[k..], y);
+        }";
+    for machine in small_machines() {
+        Subject::new(source, &machine, Level::Overlapped).check(&[&int(3), &noise(4 * 900)]);
+    }
+}

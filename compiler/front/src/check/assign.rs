@@ -156,7 +156,7 @@ impl<'a> Checker<'a> {
         value: &'a ast::Expr,
         out: &mut Vec<Stmt>,
     ) -> Checked<StmtKind> {
-        let to = self.writable_view(target)?;
+        let to = self.overwritten_view(target)?;
         if op.is_some() {
             let error =
                 Diagnostic::error("operand", "operators do not apply to streams").label(target.span, "");

@@ -55,9 +55,8 @@ impl<'a> Checker<'a> {
         match param.mode {
             Mode::Plain => self.expr(arg, hint).map(Argument::Plain),
             Mode::In => self.view(arg).map(Argument::In),
-            Mode::Out if kind == RoutineKind::Kernel || param.ty.as_stream().is_some() => {
-                self.writable_view(arg).map(Argument::Out)
-            }
+            Mode::Out if kind == RoutineKind::Kernel => self.overwritten_view(arg).map(Argument::Out),
+            Mode::Out if param.ty.as_stream().is_some() => self.writable_view(arg).map(Argument::Out),
             Mode::Push => self.writable_view(arg)?.as_stream().map(Argument::Push).ok_or_else(|| {
                 let error = Diagnostic::error("type-mismatch", "a `push` parameter takes a whole stream");
                 self.report(error.label(arg.span, "a view's length cannot change"))
@@ -99,7 +98,7 @@ impl<'a> Checker<'a> {
         };
         let is_flattened =
             |view: &View| view.chain().any(|view| matches!(view.kind, ViewKind::Flatten { .. }));
-        let partial = |view: &View| view.as_stream().is_none();
+        let partial = |view: &View| view.as_stream().is_none() && !view.is_tiled();
         for (later, b) in args.iter().enumerate() {
             let clashes = |a: &Argument| match (a, b) {
                 (

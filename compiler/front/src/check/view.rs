@@ -138,12 +138,13 @@ impl<'a> Checker<'a> {
             name @ ("tiles" | "stencil") => {
                 let ([width, height, columns, rows], halo) = match &call.args[..] {
                     [width, height, columns, rows, halo] if name == "tiles" => {
-                        ([width, height, columns, rows], self.length(halo)?)
+                        ([width, height, columns, rows], self.halo(halo)?)
                     }
-                    _ => (self.arguments(call)?, 0),
+                    _ => (self.arguments(call)?, [[0; 2]; 2]),
                 };
                 let [width, height] = [width, height].map(|side| self.typed(side, &Type::I32).map(Box::new));
-                let [across, down] = [self.length(columns)?, self.length(rows)?].map(|size| match name {
+                let sizes = [(self.length(columns)?, halo[0]), (self.length(rows)?, halo[1])];
+                let [across, down] = sizes.map(|(size, halo)| match name {
                     "tiles" => Axis::new(size, halo),
                     _ => Axis { size, advance: 1, margin: size / 2 },
                 });
@@ -164,15 +165,48 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// Left and right, then above and below: four constants, or one for all.
+    fn halo(&mut self, expr: &'a ast::Expr) -> Checked<[[usize; 2]; 2]> {
+        let mut side = |side: &'a ast::Expr| match self
+            .constant(|this| this.typed(side, &Type::I32))?
+            .as_integer()
+        {
+            Some(count @ 0..) => Ok(count as usize),
+            _ => self.fail(Diagnostic::error("operand", "a halo cannot be negative").label(side.span, "")),
+        };
+        match &expr.kind {
+            Syntax::Array(sides) if let [left, right, above, below] = &sides[..] => {
+                Ok([[side(left)?, side(right)?], [side(above)?, side(below)?]])
+            }
+            _ => Ok([[side(expr)?; 2]; 2]),
+        }
+    }
+
+    /// A view that a statement overwrites whole, which may therefore be tiles.
+    pub fn overwritten_view(&mut self, expr: &'a ast::Expr) -> Checked<View> {
+        let view = self.view(expr)?;
+        match &expr.kind {
+            Syntax::Method(base, _) if view.is_tiled() => self.require_writable(base),
+            _ => self.require_writable(expr),
+        }
+        .map(|()| view)
+    }
+
     pub fn writable_view(&mut self, expr: &'a ast::Expr) -> Checked<View> {
-        let (view, mut part) = (self.view(expr)?, expr);
+        let view = self.view(expr)?;
+        self.require_writable(expr).map(|()| view)
+    }
+
+    fn require_writable(&mut self, mut part: &'a ast::Expr) -> Checked<()> {
         let why = loop {
             part = match &part.kind {
-                Syntax::Method(_, call) if call.name.text == "tiles" => break "`tiles` can only be read",
+                Syntax::Method(_, call) if call.name.text == "tiles" => {
+                    break "only a kernel's `out` or a copy writes tiles: all those of a stream or slice, with no halo";
+                }
                 Syntax::Method(_, call) if call.name.text == "stencil" => break "`stencil` can only be read",
                 Syntax::Slice { base, .. } | Syntax::Index(base, _) | Syntax::Method(base, _) => base,
                 Syntax::Name(name) => match self.resolve(name)? {
-                    Binding::Stream { writable: true, .. } => return Ok(view),
+                    Binding::Stream { writable: true, .. } => return Ok(()),
                     _ => break "a program that another calls can only read its `in` streams",
                 },
                 _ => break "`range` can only be read",

@@ -120,6 +120,13 @@ impl<'a> Chain<'a> {
         self.arguments().any(|(_, argument)| named(argument).chain(written(argument)).contains(&stream))
     }
 
+    /// Whether a stream may get another length, and so another place.
+    pub fn resizes(&self, stream: StreamId) -> bool {
+        let is_part =
+            |argument: &Argument| matches!(argument, Argument::Out(view) if view.as_stream().is_none());
+        self.arguments().any(|(_, argument)| written(argument) == Some(stream) && !is_part(argument))
+    }
+
     /// The flow that holds a view's records already, and how many of its records make one of the view's.
     fn source(&self, view: &View) -> Option<(usize, u32)> {
         let (stream, size) = match &view.kind {
@@ -201,7 +208,7 @@ impl<'a> Chain<'a> {
             && args.iter().all(is_safe);
         let mut chain = suits.then(|| self.clone())?;
         chain.add(context, link);
-        chain.plan(context).is_ok_and(|planned| planned.plan.second_set.is_some()).then_some(chain)
+        Some(chain)
     }
 
     /// Whether what a flow holds must reach memory.

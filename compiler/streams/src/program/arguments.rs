@@ -8,9 +8,9 @@ use flow_machine::controller::{BROADCAST, Queue, banks};
 
 use super::arithmetic::Operand;
 use super::views::Selection;
-use super::{Generator, Result};
+use super::{FETCHED_PLAIN_BYTES, Generator, Result};
 use crate::code::{Arithmetic, Word, little_endian};
-use crate::plan::{Link, Planned, Use};
+use crate::plan::{Chain, Link, Planned, Use};
 use crate::runtime::access::Access;
 use crate::runtime::bytes::is_word_aligned;
 use crate::runtime::scoreboard::{exchange, move_apart};
@@ -27,18 +27,25 @@ pub struct Arguments<'a> {
 
 struct Plain<'a> {
     source: &'a Expr,
-    /// On a whole word. `None` for a constant or a parameter of the program, which memory holds already.
+    /// On a whole word. `None` for a constant, or for what memory holds already.
     value: Option<Operand>,
+    /// Where that is, for a parameter of the program or a record of a stream.
+    address: Option<Word>,
 }
 
 impl<'a> Generator<'a> {
-    pub(super) fn arguments(&mut self, link: &Link<'a>, uses: &HashMap<usize, Use>) -> Result<Arguments<'a>> {
+    pub(super) fn arguments(
+        &mut self,
+        chain: &Chain,
+        link: &Link<'a>,
+        uses: &HashMap<usize, Use>,
+    ) -> Result<Arguments<'a>> {
         let assigns = link.args.iter().flat_map(Part::of_argument).any(Part::has_statements);
         let mut arguments = Arguments::default();
         for (param, argument) in link.args.iter().enumerate() {
             match argument {
                 Argument::Plain(source) | Argument::State { initial: source, .. } => {
-                    arguments.values.extend([(param, self.plain_argument(source, assigns)?)])
+                    arguments.values.extend([(param, self.plain_argument(chain, source, assigns)?)])
                 }
                 Argument::In(view) | Argument::Out(view) if uses.get(&param) != Some(&Use::Linked) => {
                     arguments.views.push((param, self.select(view)?))
@@ -49,21 +56,30 @@ impl<'a> Generator<'a> {
         Ok(arguments)
     }
 
-    fn plain_argument(&mut self, source: &'a Expr, keep: bool) -> Result<Plain<'a>> {
-        if source.as_constant().is_some() || self.parameter_address(source).is_some() {
-            return Ok(Plain { source, value: None });
+    fn plain_argument(&mut self, chain: &Chain, source: &'a Expr, keep: bool) -> Result<Plain<'a>> {
+        let address = match &source.kind {
+            ExprKind::Var(var) => self.plain.get(var).cloned(),
+            // A large record goes straight to the lanes, unless its stream may move first.
+            ExprKind::Load(view, index)
+                if source.ty.size() > FETCHED_PLAIN_BYTES
+                    && !keep
+                    && view.is_dense()
+                    && !view.root().is_some_and(|root| chain.resizes(root)) =>
+            {
+                let record = self.record(view, index)?;
+                Some(self.b.keep(record.address))
+            }
+            _ => None,
+        };
+        if source.as_constant().is_some() || address.is_some() {
+            return Ok(Plain { source, value: None, address });
         }
         let value = match self.evaluate(source)? {
             Operand::At(address) if !keep && is_word_aligned(&address, &source.ty) => Operand::At(address),
             // A word may name a stream's length, which the call changes.
             value => value.keep(&mut self.b, &source.ty),
         };
-        Ok(Plain { source, value: Some(value) })
-    }
-
-    /// The address in memory, if this is one of the program's plain parameters.
-    fn parameter_address(&self, expr: &Expr) -> Option<Word> {
-        if let ExprKind::Var(var) = expr.kind { self.plain.get(&var).cloned() } else { None }
+        Ok(Plain { source, value: Some(value), address })
     }
 
     /// Also loads what the argument points to. `number` is the link's in its chain.
@@ -131,6 +147,16 @@ impl<'a> Generator<'a> {
         if let Some(bytes) = plain.source.as_constant().and_then(|value| value.bytes.chunks(4).nth(word)) {
             return Ok(little_endian(bytes).into());
         }
+        if let (Some(address), ExprKind::Load(..)) = (&plain.address, &plain.source.kind) {
+            let (local, bytes) = (self.b.variable(0), (plain.source.ty.size() - 4 * word).min(4) as u32);
+            exchange(
+                &mut self.b,
+                Queue::Load,
+                &Access::dense(address + 4 * word as u32, bytes),
+                local.address(),
+            );
+            return Ok(local.into());
+        }
         Ok(match plain.value.clone().map_or_else(|| self.evaluate(plain.source), Ok)? {
             Operand::Word(value) => value,
             Operand::At(address) => Word::holding(address + 4 * word as u32),
@@ -139,10 +165,10 @@ impl<'a> Generator<'a> {
 
     /// The controller's memory reaches the lanes only through the arena.
     pub(super) fn value_in_memory(&mut self, arguments: &Arguments, param: usize) -> Word {
-        let Plain { source, value } = &arguments.values[&param];
+        let Plain { source, value, address } = &arguments.values[&param];
         let Some(value) = value.clone() else {
             let constant = source.as_constant().map(|value| self.sections.data("constant", &value.bytes));
-            return constant.or_else(|| self.parameter_address(source)).expect("memory holds this argument");
+            return constant.or(address.clone()).expect("memory holds this argument");
         };
         let (block, bytes, local) =
             (self.passing_block(), source.ty.size() as u32, value.address(&mut self.b));

@@ -30,8 +30,9 @@ impl<'a> Generator<'a> {
     pub(super) fn run_chain(&mut self, chain: &Chain<'a>) -> Result<()> {
         let planned = self.plan(chain)?;
         let links = || chain.links.iter().enumerate();
-        let arguments = links()
-            .map(|(number, link)| self.at(link.span, |this| this.arguments(link, &planned.uses[number])));
+        let arguments = links().map(|(number, link)| {
+            self.at(link.span, |this| this.arguments(chain, link, &planned.uses[number]))
+        });
         let arguments = arguments.collect::<Result<Vec<_>>>()?;
         let is_input = |param: usize| matches!(chain.links[0].args[param], Argument::In(_));
         let (_, first) =
@@ -159,7 +160,8 @@ impl<'a> Generator<'a> {
                 _ => {}
             }
             let Some(buffer) = moved else { continue };
-            let route = self.route(selection, self.program.kernels[link.kernel].params[*param].feed)?;
+            let route =
+                self.route(selection, self.program.kernels[link.kernel].params[*param].feed, is_loading)?;
             if !is_loading {
                 let access = if let Route::Strided(access) = &route {
                     Some(access.clone()).filter(|it| it.rows.is_none())
@@ -190,9 +192,9 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    fn route(&mut self, selection: &Selection<'a>, feed: Feed) -> Result<Route> {
+    fn route(&mut self, selection: &Selection<'a>, feed: Feed, is_loading: bool) -> Result<Route> {
         let Some(addresses) = selection.addresses() else {
-            let access = self.access(selection)?;
+            let access = if is_loading { self.access(selection) } else { self.target(selection) }?;
             return Ok(if let Feed::Pitch(_) = feed {
                 Route::Overlapping(access)
             } else {

@@ -21,6 +21,7 @@ use itertools::Itertools;
 use self::expressions::CompiledFunction;
 use self::sections::Sections;
 use self::streams::StreamState;
+use self::views::LateCopy;
 use crate::code::{Builder, Label, Word};
 use crate::host::BlockLayout;
 use crate::plan::{Context, StoreLayout};
@@ -56,7 +57,8 @@ struct Generator<'a> {
     plain: HashMap<VarId, Word>,
     streams: HashMap<StreamId, StreamState>,
     functions: HashMap<FunctionId, CompiledFunction>,
-    /// The blocks to free when the statement being compiled ends.
+    /// The copies to make, and the blocks to free, when the statement being compiled ends.
+    statement_copies: Vec<LateCopy>,
     statement_blocks: Vec<Block>,
     /// The streams that its list of statements has declared.
     scope_streams: Vec<StreamId>,
@@ -168,6 +170,7 @@ impl<'a> Generator<'a> {
             plain,
             streams,
             functions: HashMap::new(),
+            statement_copies: Vec::new(),
             statement_blocks: Vec::new(),
             scope_streams: Vec::new(),
             frame,

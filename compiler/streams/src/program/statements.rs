@@ -10,6 +10,9 @@ use super::{Generator, Result};
 use crate::code::{Label, Word};
 use crate::plan::Chain;
 
+/// How far a chain looks beyond the last call with which it fits.
+const MOST_MISFITS: usize = 6;
+
 impl<'a> Generator<'a> {
     pub(super) fn statements(&mut self, statements: &'a [Stmt]) -> Result<()> {
         self.scope(|this| this.open_statements(statements))
@@ -31,14 +34,32 @@ impl<'a> Generator<'a> {
                 self.whole_statement(first, |this| this.statement(first))?;
                 continue;
             };
-            let mut chain = Chain::new(&self.context, *kernel, args, first.span);
-            while let Some((longer, between)) = self.lengthened(&chain, statements) {
-                self.open_statements(&statements[..between])?;
-                (chain, statements) = (longer, &statements[between + 1..]);
+            let (chain, taken) =
+                self.longest_chain(Chain::new(&self.context, *kernel, args, first.span), statements);
+            for declaration in
+                statements[..taken].iter().filter(|it| !matches!(it.kind, StmtKind::Call { .. }))
+            {
+                self.whole_statement(declaration, |this| this.statement(declaration))?;
             }
+            statements = &statements[taken..];
             self.whole_statement(first, |this| this.run_chain(&chain))?;
         }
         Ok(())
+    }
+
+    /// Also gives how many of the statements it takes. A chain that does not fit may fit once it is longer, and has
+    /// less to store.
+    fn longest_chain(&self, first: Chain<'a>, statements: &'a [Stmt]) -> (Chain<'a>, usize) {
+        let (mut best, (mut chain, mut taken)) = ((first.clone(), 0), (first, 0));
+        while chain.links.len() < best.0.links.len() + MOST_MISFITS
+            && let Some((longer, between)) = self.lengthened(&chain, &statements[taken..])
+        {
+            (chain, taken) = (longer, taken + between + 1);
+            if chain.plan(&self.context).is_ok_and(|planned| planned.plan.second_set.is_some()) {
+                best = (chain.clone(), taken);
+            }
+        }
+        best
     }
 
     /// The chain with the next call, and the number of declarations before that call, which can go before the chain.
@@ -64,6 +85,7 @@ impl<'a> Generator<'a> {
         let compile = |this: &mut Self| {
             let outer = mem::take(&mut this.statement_blocks);
             compile(this)?;
+            mem::take(&mut this.statement_copies).iter().for_each(|copy| copy.run(&mut this.b));
             mem::replace(&mut this.statement_blocks, outer)
                 .into_iter()
                 .for_each(|block| block.free(&mut this.b));

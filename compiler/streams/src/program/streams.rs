@@ -1,6 +1,6 @@
 //! Streams: where they live, and the statements that move their records without a kernel.
 
-use flow_lang::{BinaryOp, Diagnostic, Expr, Span, Step, StreamId, View};
+use flow_lang::{BinaryOp, Diagnostic, Expr, ExprKind, Span, Step, StreamId, View};
 use flow_machine::controller::Queue;
 
 use super::views::Selection;
@@ -115,7 +115,7 @@ impl<'a> Generator<'a> {
         let (source, target) = (self.select(from)?, self.select(to)?);
         let (count, reading) = (self.b.keep(&source.length), self.access(&source)?);
         self.fit_output(&target, &count);
-        let writing = self.access(&target)?;
+        let writing = self.target(&target)?;
         self.copy_records(&writing, &reading, &count, from)
     }
 
@@ -138,10 +138,14 @@ impl<'a> Generator<'a> {
     pub(super) fn fill(
         &mut self,
         stream: StreamId,
-        value: &'a Expr,
+        mut value: &'a Expr,
         count: &'a Expr,
         span: Span,
     ) -> Result<()> {
+        let record_bytes = value.ty.size();
+        while let ExprKind::Repeat(element) = &value.kind {
+            value = element;
+        }
         let table = value.as_constant().filter(|table| table.bytes.len() > MOST_LOCAL_FILL_BYTES);
         let first = match table {
             Some(table) => self.sections.data("constant", &table.bytes),
@@ -161,12 +165,12 @@ impl<'a> Generator<'a> {
                 }
                 None => exchange(b, Queue::Store, &Access::dense(address, bytes), first),
             }
-            copy::repeat_first(b, address.into(), &records, bytes);
+            copy::repeat_first(b, address.into(), &(&records * (record_bytes as u32 / bytes)), bytes);
         });
         Ok(())
     }
 
-    fn record(&mut self, view: &'a View, index: &'a Expr) -> Result<Access> {
+    pub(super) fn record(&mut self, view: &'a View, index: &'a Expr) -> Result<Access> {
         let selection = self.select(view)?;
         let index = self.checked_index(index, &selection.length, "a stream")?;
         Ok(self.access(&selection)?.skip(&mut self.b, &index))

@@ -5,7 +5,7 @@ use flow_lang::{Axis, Expr, Span, StreamId, View, ViewKind};
 
 use super::expressions::detail;
 use super::{Generator, Result};
-use crate::code::{Arithmetic, Word};
+use crate::code::{Arithmetic, Builder, Word};
 use crate::runtime::access::{Access, Segments};
 use crate::runtime::copy::{self, Frames, pad_frames};
 
@@ -55,6 +55,19 @@ struct Tiling {
     across: Word,
     down: Word,
     axes: [Axis; 2],
+}
+
+/// Brings written frames home from their padded copy, if they have one.
+pub struct LateCopy {
+    to: Access,
+    from: Access,
+    count: Word,
+}
+
+impl LateCopy {
+    pub fn run(&self, b: &mut Builder) {
+        b.when(&self.to.address ^ &self.from.address, |b| copy::copy(b, &self.to, &self.from, &self.count));
+    }
 }
 
 /// No more records have fewer than 2^31 pairs.
@@ -217,6 +230,27 @@ impl<'a> Generator<'a> {
                 Ok(Access { stride: self.b.reuse(&pitch * columns), ..access }.in_rows(rows, pitch))
             }
             Shape::At(_) | Shape::Other => unreachable!("preparation leaves these no strides to follow"),
+        }
+    }
+
+    /// As [`Self::access`], for a view that is written.
+    pub(super) fn target(&mut self, selection: &Selection<'a>) -> Result<Access> {
+        match &selection.shape {
+            Shape::Slice { base, start } => Ok(self.target(base)?.skip(&mut self.b, start)),
+            Shape::Tiles { base, tiling } => {
+                let (home, padded) = (self.access(base)?.address, self.tile_access(selection, base, tiling)?);
+                let Tiling { frames, width, height, down, axes, .. } = tiling;
+                let (row, (_, line)) = (width * base.record_bytes(), padded.segment_words());
+                let from = Access::strided(&padded.address, &row, &line)
+                    .in_rows(height, line * down * axes[1].size as u32);
+                self.statement_copies.push(LateCopy {
+                    to: Access::dense(home, row),
+                    from,
+                    count: frames * height,
+                });
+                Ok(padded)
+            }
+            _ => self.access(selection),
         }
     }
 
