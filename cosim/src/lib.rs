@@ -17,7 +17,7 @@ mod tool;
 pub use self::design::Design;
 pub use self::device::Device;
 pub use self::excerpt::Excerpt;
-pub use self::lockstep::{Finished, Run, run};
+pub use self::lockstep::{Finished, Lockstep, Run, run};
 pub use self::mismatch::{Mismatch, Site};
 pub use self::model::Model;
 pub use self::recording::{Recording, record};

@@ -1,18 +1,24 @@
 //! Processor, memory and host, wired together and clocked.
 
-use flow_machine::Machine;
-use flow_machine::probe::{Bit, PinIn, Stimulus, Word};
+use std::ops::ControlFlow;
 
-use crate::environment::{Answers, Bus, Host, Memory, Request, Requests};
+use flow_machine::Machine;
+use flow_machine::host::Register;
+use flow_machine::probe::Probe;
+
+use crate::environment::{Bus, Driven, Host, Memory, Replies, record_requests, record_stimulus};
 use crate::processor::Processor;
 use crate::registers::{Access, Registers};
 use crate::timeline::{Moment, Timeline};
-use crate::trace::{Frame, Trace, put_bytes};
-use crate::{Error, Illegal, Outcome, illegal};
+use crate::trace::Trace;
+use crate::{Error, Illegal, Outcome, Simulator, illegal};
 
 /// The cycles between looks for a deadlock. It takes a few looks in a row to be sure of one.
 const WATCH_CYCLES: u64 = 4096;
 const LOOKS: u64 = 6;
+
+/// Takes another processor through a cycle: it gets the stimulus, and fills in the frame.
+type Clock<'a> = &'a mut dyn FnMut(&[u32], &mut [u32]) -> ControlFlow<()>;
 
 /// A [`System`] of any bus width.
 pub trait Simulate: Send {
@@ -22,9 +28,53 @@ pub trait Simulate: Send {
     fn memory(&self) -> &Memory;
     fn running_kernel(&self) -> Option<u32>;
     fn waits(&self) -> String;
+    fn trace_for(&mut self, cycles: u64, trace: &mut Trace) -> Result<Option<Outcome>, Error>;
+    fn reset(&mut self);
+    fn memory_mut(&mut self) -> &mut Memory;
+    fn host(&mut self) -> &mut Host;
+    fn serve(&mut self, clock: Clock) -> Option<u32>;
+}
+
+/// What a testbench does between cycles.
+impl Simulator {
+    /// As [`Simulator::trace`], for at most `cycles`.
+    pub fn trace_for(&mut self, cycles: u64, trace: &mut Trace) -> Result<Option<Outcome>, Error> {
+        self.0.trace_for(cycles, trace)
+    }
+
+    /// From the next cycle the host resets the processor and begins again. Memory drops the accesses in flight.
+    pub fn reset(&mut self) {
+        self.0.reset();
+    }
+
+    pub fn memory_mut(&mut self) -> &mut Memory {
+        self.0.memory_mut()
+    }
+
+    /// Whether the host has no access to make now.
+    pub fn is_host_free(&mut self) -> bool {
+        self.0.host().is_free()
+    }
+
+    /// Has a host that is free write a value to the register next, or else read it.
+    pub fn access(&mut self, register: Register, value: Option<u32>) {
+        self.0.host().insert(value.map_or(Access::Read(register), |value| Access::Write(register, value)));
+    }
+
+    /// What the host last read from the register.
+    pub fn last_read(&mut self, register: Register) -> u32 {
+        self.0.host().last_read(register)
+    }
+
+    /// Lets memory and host serve another processor in place of the reference. Gives that one's fault register at
+    /// the end of its run, unless `clock` breaks off.
+    pub fn serve(&mut self, mut clock: impl FnMut(&[u32], &mut [u32]) -> ControlFlow<()>) -> Option<u32> {
+        self.0.serve(&mut clock)
+    }
 }
 
 pub struct System<const B: usize> {
+    machine: Machine,
     now: u64,
     host: Host,
     bus: Bus<B>,
@@ -37,6 +87,7 @@ pub struct System<const B: usize> {
 impl<const B: usize> System<B> {
     pub fn new(machine: &Machine, memory: Memory, addresses: [u32; 2]) -> Self {
         System {
+            machine: machine.clone(),
             now: 0,
             host: Host::new(addresses),
             bus: Bus::new(memory),
@@ -72,25 +123,44 @@ impl<const B: usize> System<B> {
             (self.host.access(), self.bus.drive(now), self.processor.requests(now));
         if let Some(trace) = &mut trace {
             record_stimulus(trace.stimulus(now), !self.host.resets(), access, &answers);
-            if !self.host.resets() {
+            if self.host.resets() {
+                // Instructions issued just before a reset have recorded their writes ahead.
+                trace.frame(now).words.fill(0);
+            } else {
                 self.registers.record(&mut trace.frame(now));
                 record_requests(&mut trace.frame(now), &requests);
             }
         }
         self.bus.tick(now, &answers, &requests);
-        self.host.tick(&self.registers);
+        self.host.tick(Replies::of(&self.registers));
         let events = match self.registers.run {
             true => Some(self.processor.tick(now, horizon, &self.registers, &answers, trace)?),
             false if self.bus.is_idle() && requests.read.or(requests.write).is_none() => None,
             false => return illegal(format_args!("the status shows idle while memory has work in flight")),
         };
+        let may_restart = events.is_none() && self.registers.stop;
         self.registers.tick(access, events);
+        if may_restart && self.registers.run {
+            self.renew();
+        }
         Ok(())
+    }
+
+    /// Nothing of a run outlasts it in the processor.
+    #[cold]
+    fn renew(&mut self) {
+        (self.processor, self.timeline, self.stuck_looks) =
+            (Processor::new(&self.machine), Timeline::new(), 0);
+    }
+
+    fn misses_interrupt(&self) -> bool {
+        self.host.awaits_interrupt() && !self.registers.run && !self.registers.interrupt()
     }
 
     #[cold]
     fn watch(&mut self) -> Result<(), Error> {
         let stuck = self.registers.run && !self.registers.stop && self.processor.is_stuck();
+        let stuck = stuck || self.misses_interrupt();
         self.stuck_looks =
             if self.now.is_multiple_of(WATCH_CYCLES) { 0 } else { self.stuck_looks } + u64::from(stuck);
         if self.stuck_looks == LOOKS {
@@ -133,10 +203,7 @@ impl<const B: usize> Simulate for System<B> {
     }
 
     fn trace(&mut self, trace: &mut Trace) -> Result<Option<Outcome>, Error> {
-        let cycles = trace.begin(self.now);
-        let outcome = self.simulate(cycles, Some(trace));
-        trace.end(self.now);
-        outcome
+        self.trace_for(u64::MAX, trace)
     }
 
     fn cycle(&self) -> u64 {
@@ -153,64 +220,48 @@ impl<const B: usize> Simulate for System<B> {
     }
 
     fn waits(&self) -> String {
-        self.processor.waits(self.now)
+        match self.misses_interrupt() {
+            true => {
+                "  the run is over, but the host waits for an interrupt that is disabled or cleared".into()
+            }
+            false => self.processor.waits(self.now),
+        }
     }
-}
 
-#[inline]
-fn record_stimulus<const B: usize>(
-    words: &mut [u32],
-    running: bool,
-    access: Option<Access>,
-    answers: &Answers<B>,
-) {
-    let pins = [
-        (PinIn::Running, running),
-        (PinIn::HostWrites, matches!(access, Some(Access::Write(..)))),
-        (PinIn::HostReads, matches!(access, Some(Access::Read(_)))),
-        (PinIn::ReadAddressReady, answers.read_address_ready),
-        (PinIn::ReadValid, answers.read_valid),
-        (PinIn::ReadLast, answers.read_last),
-        (PinIn::ReadError, answers.read_error),
-        (PinIn::WriteAddressReady, answers.write_address_ready),
-        (PinIn::WriteReady, answers.write_ready),
-        (PinIn::AnswerValid, answers.answer_valid),
-        (PinIn::AnswerError, answers.answer_error),
-    ];
-    words[Stimulus::Pins as usize] = pins.iter().map(|&(pin, level)| u32::from(level) << pin as u32).sum();
-    (words[Stimulus::HostAddress as usize], words[Stimulus::HostData as usize]) = match access {
-        Some(Access::Write(register, value)) => (register as u32, value),
-        Some(Access::Read(register)) => (register as u32, 0),
-        None => (0, 0),
-    };
-    put_bytes(&mut words[Stimulus::ReadData as usize..], &answers.read_data);
-}
+    fn trace_for(&mut self, cycles: u64, trace: &mut Trace) -> Result<Option<Outcome>, Error> {
+        let cycles = trace.begin(self.now).min(cycles);
+        let outcome = self.simulate(cycles, Some(trace));
+        trace.end(self.now);
+        outcome
+    }
 
-#[inline]
-fn record_requests<const B: usize>(frame: &mut Frame, requests: &Requests<B>) {
-    const INCREMENTING: u32 = 1;
-    const NORMAL_BUFFERABLE: u32 = 3;
-    const NON_SECURE_DATA: u32 = 2;
-    let mut address_channel = |request: Option<&Request>, valid, address, burst| {
-        let Some(request) = request else { return };
-        frame.set_bit(valid, true);
-        frame.set(address, request.address);
-        frame.set(
-            burst,
-            (request.beats - 1)
-                | B.ilog2() << 8
-                | INCREMENTING << 11
-                | NORMAL_BUFFERABLE << 13
-                | NON_SECURE_DATA << 17,
-        );
-    };
-    address_channel(requests.read, Bit::ReadAddressValid, Word::ReadAddress, Word::ReadBurst);
-    address_channel(requests.write, Bit::WriteAddressValid, Word::WriteAddress, Word::WriteBurst);
-    frame.set_bit(Bit::ReadReady, requests.read_ready);
-    frame.set_bit(Bit::AnswerReady, true);
-    if let Some(beat) = requests.beat {
-        frame.set_bit(Bit::WriteValid, true);
-        frame.set_bit(Bit::WriteLast, beat.last);
-        frame.set_beat(frame.probe.write_beat, beat.strobes, &beat.data);
+    fn reset(&mut self) {
+        self.host.begin();
+        self.bus.reset();
+        self.registers = Registers::new(self.machine.hash());
+        self.renew();
+    }
+
+    fn memory_mut(&mut self) -> &mut Memory {
+        &mut self.bus.memory
+    }
+
+    fn host(&mut self) -> &mut Host {
+        &mut self.host
+    }
+
+    fn serve(&mut self, clock: Clock) -> Option<u32> {
+        let probe = Probe::of(&self.machine);
+        let (mut stimulus, mut frame) = (vec![0; probe.stimulus_words], vec![0; probe.frame_words]);
+        while !self.host.is_done() {
+            let answers = self.bus.drive(self.now);
+            record_stimulus(&mut stimulus, !self.host.resets(), self.host.access(), &answers);
+            clock(&stimulus, &mut frame).continue_value()?;
+            let driven = Driven::<B>::of(&frame, &probe);
+            self.bus.tick(self.now, &answers, &driven.requests());
+            self.host.tick(driven.replies);
+            self.now += 1;
+        }
+        Some(self.host.last_read(Register::Fault))
     }
 }

@@ -142,6 +142,12 @@ impl<const B: usize> Bus<B> {
         }
     }
 
+    /// Drops the accesses in flight. The delays start over, so a run after a reset takes as long as the first would.
+    pub fn reset(&mut self) {
+        let empty = Memory::new([], self.memory.timing);
+        *self = Bus::new(std::mem::replace(&mut self.memory, empty));
+    }
+
     #[inline(always)]
     pub fn drive(&self, now: u64) -> Answers<B> {
         let read = self.reads.front().filter(|burst| now >= burst.due.max(self.read.free_from));
@@ -206,7 +212,8 @@ impl<const B: usize> Bus<B> {
 
     fn land(&mut self) {
         let Some(mut burst) = self.answers.pop_front() else { return };
-        for beat in self.beats.drain(..burst.beats as usize) {
+        // Faulty RTL may end a burst early.
+        for beat in self.beats.drain(..self.beats.len().min(burst.beats as usize)) {
             if let Some(place) = &mut burst.place {
                 self.memory.write_beat(*place, beat.strobes, &beat.data);
                 place.offset += B;

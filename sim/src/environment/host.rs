@@ -13,14 +13,43 @@ enum Step {
     Rest,
 }
 
+/// What the processor drives towards the host in a cycle.
+#[derive(Clone, Copy)]
+pub struct Replies {
+    pub interrupt: bool,
+    pub write_ready: bool,
+    pub read_data: Option<u32>,
+}
+
+impl Replies {
+    #[inline]
+    pub fn of(registers: &Registers) -> Replies {
+        let Registers { write_ready, read_data, .. } = *registers;
+        Replies { interrupt: registers.interrupt(), write_ready, read_data }
+    }
+}
+
 pub struct Host {
+    /// The image's and the job's.
+    addresses: [u32; 2],
     /// Last first.
     steps: Vec<Step>,
+    /// The register of the latest read, and what each one has answered, by its word address.
+    asked: Register,
+    answers: [u32; Register::ALL.len()],
 }
 
 impl Host {
-    pub fn new([image, job]: [u32; 2]) -> Host {
+    pub fn new(addresses: [u32; 2]) -> Host {
+        let mut host = Host { addresses, steps: Vec::new(), asked: Register::Identity, answers: [0; _] };
+        host.begin();
+        host
+    }
+
+    /// Starts from the reset.
+    pub fn begin(&mut self) {
         use Register::*;
+        let [image, job] = self.addresses;
         let read = |register| Step::Access(Access::Read(register));
         let write = |register, value| Step::Access(Access::Write(register, value));
         let mut steps = vec![Step::Reset; RESET_CYCLES];
@@ -31,7 +60,24 @@ impl Host {
         steps.extend([Status, Fault, Cycles, KernelCycles, BeatsRead, BeatsWritten].map(read));
         steps.extend([write(Control, ACKNOWLEDGE), read(Status), Step::Rest]);
         steps.reverse();
-        Host { steps }
+        self.steps = steps;
+    }
+
+    /// Makes one more access, ahead of the rest.
+    pub fn insert(&mut self, access: Access) {
+        self.steps.extend([Step::Rest, Step::Access(access)]);
+    }
+
+    pub fn last_read(&self, register: Register) -> u32 {
+        self.answers[register as usize / 4]
+    }
+
+    pub fn awaits_interrupt(&self) -> bool {
+        matches!(self.steps.last(), Some(Step::AwaitInterrupt))
+    }
+
+    pub fn is_free(&self) -> bool {
+        self.is_done() || self.awaits_interrupt()
     }
 
     pub fn is_done(&self) -> bool {
@@ -50,12 +96,18 @@ impl Host {
     }
 
     #[inline]
-    pub fn tick(&mut self, registers: &Registers) {
-        self.steps.pop_if(|step| match step {
-            Step::AwaitInterrupt => registers.interrupt(),
-            Step::Access(Access::Write(..)) => registers.write_ready,
-            Step::Access(Access::Read(_)) => registers.read_data.is_none(),
+    pub fn tick(&mut self, replies: Replies) {
+        if let Some(data) = replies.read_data {
+            self.answers[self.asked as usize / 4] = data;
+        }
+        let ended = self.steps.pop_if(|step| match step {
+            Step::AwaitInterrupt => replies.interrupt,
+            Step::Access(Access::Write(..)) => replies.write_ready,
+            Step::Access(Access::Read(_)) => replies.read_data.is_none(),
             Step::Reset | Step::Rest => true,
         });
+        if let Some(Step::Access(Access::Read(register))) = ended {
+            self.asked = register;
+        }
     }
 }

@@ -82,6 +82,20 @@ impl Memory {
         Some(bytes)
     }
 
+    /// Writes nothing, and gives `None`, unless the bytes lie within one region.
+    pub fn write(&mut self, address: u32, mut bytes: &[u8]) -> Option<()> {
+        let Place { region, mut offset } = self.find(address, bytes.len())?;
+        while let Some(part) = bytes.split_off(..bytes.len().min(PIECE - offset % PIECE))
+            && !part.is_empty()
+        {
+            let (piece, start) = (&mut self.regions[region].pieces[offset / PIECE], offset % PIECE);
+            piece.resize(piece.len().max((start + part.len()).next_multiple_of(LINE)), UNWRITTEN);
+            piece[start..][..part.len()].copy_from_slice(part);
+            offset += part.len();
+        }
+        Some(())
+    }
+
     /// For each region, the bytes that take room.
     pub fn used(&self) -> impl Iterator<Item = usize> {
         self.regions.iter().map(|region| region.pieces.iter().map(Vec::len).sum())
@@ -112,5 +126,21 @@ impl Memory {
             let kept = u32::from_le_bytes(*word) & !byte_mask(strobes >> (4 * index));
             *word = (kept | u32::from_le_bytes(*new)).to_le_bytes();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_write_may_cross_pieces_but_not_leave_its_region() {
+        let end = 64 + 2 * PIECE as u32;
+        let region = Region { address: 64, bytes: vec![7], capacity: end - 64 };
+        let (mut memory, edge) = (Memory::new([region], Timing::default()), 64 + PIECE as u32);
+        assert_eq!(memory.write(edge - 2, &[1, 2, 3]), Some(()));
+        assert_eq!(memory.read(edge - 3, 5).unwrap(), [UNWRITTEN, 1, 2, 3, UNWRITTEN]);
+        assert_eq!(memory.write(end - 1, &[1, 2]), None);
+        assert_eq!([memory.read(64, 1).unwrap(), memory.read(end - 1, 1).unwrap()], [[7], [UNWRITTEN]]);
     }
 }
