@@ -24,6 +24,14 @@ pub enum Data {
 
 pub type Arguments = BTreeMap<String, Argument>;
 
+/// Those given as text, among which are the compile-time ones.
+pub fn settings(arguments: &Arguments) -> impl Iterator<Item = (String, String)> {
+    arguments.iter().filter_map(|(name, argument)| match &argument.data {
+        Data::Text(text) => Some((name.clone(), text.clone())),
+        _ => None,
+    })
+}
+
 impl Argument {
     pub fn stream(&self, ty: &Type, outputs: &mut Outputs) -> Result<Stream> {
         let converted = match &self.data {

@@ -39,11 +39,15 @@ impl Session {
         let doing = || format!("running on the board: {}% done", percent.load(Relaxed));
         let hear = |share: f64| percent.store((100.0 * share) as u64, Relaxed);
         let finished = progress::showing(doing, || Program { machine, compiled }.run(board, inputs, hear))?;
-        if let Some(how) =
-            first_difference(compiled, ("the reference", reference), ("the board", &finished.results))
-        {
+        if let Some(how) = first_difference(
+            &compiled.manifest.interface,
+            ("the reference", reference),
+            ("the board", &finished.results),
+        ) {
             let error =
                 Error::new(Kind::Mismatch, "the board and the reference simulator disagree").note(how);
+            let error =
+                error.note("odd one out: the board. The evaluator and the reference give the same results");
             return Err(error.note("`flow board test` may find the part that is at fault"));
         }
         Ok(BoardUse {

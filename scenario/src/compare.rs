@@ -1,8 +1,7 @@
 //! Finds where two streams of one type first differ.
 
-use flow_compiler::Compiled;
 use flow_data::Number;
-use flow_lang::{Mode, Parameter, Type};
+use flow_lang::{Interface, Mode, Parameter, Type};
 
 use crate::summary::counted;
 
@@ -64,8 +63,12 @@ fn differing_part(mut ty: &Type, a: &[u8], b: &[u8]) -> (String, [String; 2]) {
 }
 
 /// How the first `out` parameter differs between two runs of a program, each with its name.
-pub fn first_difference(compiled: &Compiled, a: (&str, &[Vec<u8>]), b: (&str, &[Vec<u8>])) -> Option<String> {
-    let parameters = compiled.manifest.interface.parameters.iter().filter(|found| found.mode == Mode::Out);
+pub fn first_difference(
+    interface: &Interface,
+    a: (&str, &[Vec<u8>]),
+    b: (&str, &[Vec<u8>]),
+) -> Option<String> {
+    let parameters = interface.parameters.iter().filter(|found| found.mode == Mode::Out);
     parameters.zip(a.1.iter().zip(b.1)).find_map(|(Parameter { name, ty, .. }, (first, second))| {
         difference(ty, (a.0, first), (b.0, second)).map(|how| format!("`{name}`: {how}"))
     })

@@ -1,10 +1,12 @@
 //! Runs a `.flow` program straight from the command line.
 
+use std::rc::Rc;
+
 use flow_lang::Mode;
 
 use crate::argument::{Argument, Data};
-use crate::pipeline::Call;
-use crate::{Place, Request, Result, Session};
+use crate::call::{Call, Prepared};
+use crate::{Place, Request, Result, Session, load_machine};
 
 pub fn run(session: &mut Session, source: Place, request: &Request) -> Result<()> {
     let settings = request.settings.iter().map(|(name, text)| {
@@ -16,8 +18,9 @@ pub fn run(session: &mut Session, source: Place, request: &Request) -> Result<()
             Argument { name: path.display().to_string(), data: Data::File(Place::Disk(path.clone())) },
         )
     });
-    let call = Call { source, arguments: inputs.chain(settings).collect(), options: request.options.clone() };
-    let prepared = session.prepare(call)?;
+    let (arguments, options) = (inputs.chain(settings).collect(), &request.options);
+    let machine = Rc::new(load_machine(&options.machine, &mut session.outputs)?);
+    let prepared = Prepared::new(&source, machine, &arguments, options, &mut session.outputs)?;
 
     let parameters = prepared.program.main.interface().parameters;
     let named = |mode| {
@@ -27,7 +30,8 @@ pub fn run(session: &mut Session, source: Place, request: &Request) -> Result<()
     let settings = request.settings.keys().map(String::as_str).chain(named(Mode::Plain)).collect();
     request.check_names([named(Mode::In).collect(), named(Mode::Out).collect(), settings])?;
 
-    for (parameter, stream) in session.execute(prepared)?.outputs {
+    let call = Call::new(prepared, &arguments, options.clone().into(), &mut session.outputs)?;
+    for (parameter, stream) in session.execute(call)?.outputs {
         if let Some(path) = request.outputs.get(&parameter.name) {
             session.outputs.add(path, stream.encode(path)?)?;
         }

@@ -31,6 +31,14 @@ impl Error {
         Error { kind, text: format!("\x1b[1;91merror\x1b[0m: {}", message.to_string().trim_end()) }
     }
 
+    /// From what [`Error::plain`] gave.
+    pub fn from_plain(kind: Kind, text: &str) -> Error {
+        match text.strip_prefix("error: ") {
+            Some(message) => Error::new(kind, message),
+            None => Error { kind, text: text.into() },
+        }
+    }
+
     pub fn failed(message: impl fmt::Display) -> Error {
         Error::new(Kind::Failed, message)
     }

@@ -3,31 +3,38 @@
 
 mod argument;
 mod board;
+mod call;
 mod compare;
 mod direct;
 mod error;
+mod measure;
 mod models;
 mod pipeline;
 mod place;
-mod processor;
 mod progress;
 mod report;
 mod request;
+mod sandbox;
 mod script;
+mod simulation;
 mod source;
 mod summary;
 mod timeline;
+mod verdict;
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
 
 use flow_data::Outputs;
 
 pub use error::{Error, Kind, Result};
 pub use models::{build_model, verilog};
 pub use place::Place;
-pub use progress::showing;
+pub use progress::{hide_progress, showing};
 pub use report::{Report, Status, Totals};
 pub use request::{Options, Request, Rtl, SerialPort};
+pub use sandbox::{OUT_DIR, Sandbox};
 pub use source::{check, compile, load_machine};
 pub use summary::counted;
 
@@ -39,6 +46,9 @@ struct Session {
     reports: Vec<Report>,
     models: models::Models,
     connection: Option<flow_board::Connection>,
+    watch: Arc<sandbox::Watch>,
+    /// The call that was last simulated.
+    latest: Option<Rc<call::Call>>,
 }
 
 pub struct Outcome {
@@ -56,12 +66,24 @@ impl Outcome {
 
 /// Runs a bundled application, a `.flow` program or a `.rhai` scenario.
 pub fn run(target: &Path, request: &Request) -> Outcome {
+    run_in(Sandbox::default(), target, request)
+}
+
+/// As [`run`], with a folder and limits.
+pub fn run_in(sandbox: Sandbox, target: &Path, request: &Request) -> Outcome {
     let mut session = Session::default();
-    let ended = request.check_paths(&mut session.outputs).and_then(|()| match find(target, "rhai")? {
-        script if script.path().extension() == Some("rhai".as_ref()) => {
-            script::run(&mut session, &script, request)
-        }
-        source => direct::run(&mut session, source, request),
+    let ended = request.check_paths(&mut session.outputs).and_then(|()| {
+        let target = find(target, "rhai")?;
+        let is_script = target.path().extension() == Some("rhai".as_ref());
+        let megabytes = sandbox.megabytes.or(is_script.then_some(sandbox::USUAL_MEGABYTES));
+        session.watch = Arc::new(sandbox::Watch::new(Sandbox { megabytes, ..sandbox }));
+        session.watch.clone().over(|| {
+            let ended = match is_script {
+                true => script::run(&mut session, &target, request),
+                false => direct::run(&mut session, target, request),
+            };
+            ended.map_err(|error| session.keep_traces(error))
+        })
     });
     let written = ended.and_then(|()| Ok(session.outputs.commit()?));
     Outcome { runs: session.reports, written }

@@ -2,6 +2,7 @@
 
 use std::collections::hash_map::{Entry, HashMap};
 use std::path::Path;
+use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use flow_cosim::{Design, Model, Tool};
@@ -15,10 +16,10 @@ use crate::{Error, Options, Result, Rtl, progress};
 
 /// By machine hash and simulator.
 #[derive(Default)]
-pub struct Models(HashMap<(u32, Option<Rtl>), Model>);
+pub struct Models(HashMap<(u32, Option<Rtl>), Rc<Model>>);
 
 impl Models {
-    pub fn get(&mut self, machine: &Machine, options: &Options) -> Result<Option<&Model>> {
+    pub fn get(&mut self, machine: &Machine, options: &Options) -> Result<Option<Rc<Model>>> {
         let rtl = options.simulator();
         let tool = match rtl {
             Some(Rtl::None) => return Ok(None),
@@ -27,7 +28,7 @@ impl Models {
             None => Tool::first_found()?,
         };
         let place = match self.0.entry((machine.hash(), rtl)) {
-            Entry::Occupied(known) => return Ok(Some(known.into_mut())),
+            Entry::Occupied(known) => return Ok(Some(known.get().clone())),
             Entry::Vacant(place) => place,
         };
         let files = verilog(machine, options.rtl_dir.as_deref())?;
@@ -35,7 +36,8 @@ impl Models {
             Some(Rtl::Netlist) => (Design::netlist(machine, netlist(&files)?), "netlist"),
             _ => (Design::processor(machine, files), "RTL"),
         };
-        Ok(Some(place.insert(build_model(&design, tool, &format!("the {what} of {}", machine.name))?)))
+        let model = build_model(&design, tool, &format!("the {what} of {}", machine.name))?;
+        Ok(Some(place.insert(Rc::new(model)).clone()))
     }
 }
 

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use flow_data::Number;
 use flow_lang::{Type, Value};
 use flow_rtlgen::File;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 
 use crate::timeline::Phase;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Status {
     Pass,
@@ -27,6 +27,16 @@ pub struct Report {
     pub settings: BTreeMap<String, String>,
     pub machine: String,
     pub lanes: u32,
+    pub optimise: u8,
+    pub seed: u64,
+    pub memory_latency: u32,
+    pub stalls: u32,
+    /// Whether the evaluator ran, and whether the reference simulator did.
+    pub evaluated: bool,
+    pub simulated: bool,
+    /// Those in mid-run. The figures count from the last.
+    pub resets: usize,
+    pub fault: Option<ExpectedFault>,
     /// Its name and version, if RTL ran.
     pub simulator: Option<String>,
     /// Whether that was the synthesized netlist.
@@ -44,6 +54,14 @@ pub struct Report {
     /// If the options asked for one.
     #[serde(skip)]
     pub testbench: Arc<[File]>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct ExpectedFault {
+    /// The fault register; 0 from the evaluator alone.
+    pub code: u32,
+    pub cause: String,
+    pub location: Option<String>,
 }
 
 /// The same run on a board.
@@ -71,6 +89,7 @@ pub struct StreamSize {
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Totals {
     pub cycles: u64,
+    pub kernel_cycles: u64,
     pub cycles_compared: u64,
     pub memory_bytes: u64,
     pub bytes_read: u64,
@@ -118,6 +137,7 @@ impl Totals {
         let mut sum = Totals::default();
         for Report { totals: run, .. } in runs {
             sum.cycles += run.cycles;
+            sum.kernel_cycles += run.kernel_cycles;
             sum.cycles_compared += run.cycles_compared;
             sum.memory_bytes += run.memory_bytes;
             sum.bytes_read += run.bytes_read;

@@ -57,6 +57,7 @@ pub enum Rtl {
 }
 
 impl Rtl {
+    /// In the order of the variants.
     pub const NAMES: [&str; 4] = ["verilator", "icarus", "netlist", "none"];
 }
 

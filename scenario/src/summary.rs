@@ -21,6 +21,15 @@ impl fmt::Display for Report {
         row("in", streams(&self.streams_in))?;
         row("out", streams(&self.streams_out))?;
         totals.outputs.iter().try_for_each(|(name, value)| row("out", format!("{name} = {value}")))?;
+        if let Some(fault) = &self.fault {
+            row("fault", format!("{}, as expected", fault.cause))?;
+        }
+        if !self.simulated {
+            return row("checked", "nothing: the evaluator ran alone".into());
+        }
+        if self.resets > 0 {
+            row("resets", format!("{} in mid-run", self.resets))?;
+        }
         row("cycles", self.cycles())?;
         let is_lettered = totals.kernels.len() > 1;
         for (place, used) in totals.kernels.iter().enumerate().filter(|(_, used)| used.calls > 0) {
@@ -33,7 +42,10 @@ impl fmt::Display for Report {
         for (title, bars) in timeline::draw(&self.timeline, is_lettered) {
             row(title, format!("|{bars}|"))?;
         }
-        row("checked", "evaluator = reference simulator, on every output".into())?;
+        match self.evaluated {
+            true => row("checked", "evaluator = reference simulator, on every output".into())?,
+            false => row("poked", "so the evaluator was left out".into())?,
+        }
         if let Some(simulator) = &self.simulator {
             let simulator = up_to_version(simulator);
             let what = if self.netlist { "netlist" } else { "RTL" };

@@ -1,26 +1,29 @@
-//! A scenario's checks. `assert` and `assert_eq` fail a run; `refuse` and `require_range` reject its input.
+//! A scenario's checks. The assertions fail a run; `refuse` and `require_range` reject its input.
 
 use rhai::{Dynamic, Engine};
 
-use super::values::Records;
+use super::values::{Records, flatten};
 use super::{Shared, State, runs};
 use crate::compare::difference;
 use crate::{Error, Result};
 
 pub fn register(engine: &mut Engine, shared: &Shared) {
     let assert = |holds: bool, message: &str| if holds { Ok(()) } else { Err(Error::failed(message)) };
-    let s = shared.clone();
-    engine.register_fn("assert", move |holds| s.call(|_| assert(holds, "the assertion failed")));
-    let s = shared.clone();
-    engine.register_fn("assert", move |holds, message: &str| s.call(|_| assert(holds, message)));
-    let s = shared.clone();
-    engine.register_fn("assert_eq", move |found, wanted| s.call(|state| state.assert_eq(found, wanted)));
-    let s = shared.clone();
-    engine.register_fn("refuse", move |message: &str| s.call(|_| Err::<(), _>(Error::bad_input(message))));
-    let s = shared.clone();
-    engine.register_fn("require_range", move |records, least, most| {
-        s.call(|_| require_range(&records, least, most))
-    });
+    engine
+        .register_fn("assert", function!(shared, |_, holds: bool| assert(holds, "the assertion failed")))
+        .register_fn("assert", function!(shared, |_, holds: bool, message: &str| assert(holds, message)))
+        .register_fn("assert_eq", function!(shared, |state, a: Dynamic, b: Dynamic| state.assert_eq(a, b)))
+        .register_fn(
+            "assert_near",
+            function!(shared, |_, a: Dynamic, b: Dynamic, most: f64| near(a, b, most)),
+        )
+        .register_fn("refuse", function!(shared, |_, message: &str| Err::<(), _>(Error::bad_input(message))))
+        .register_fn(
+            "require_range",
+            function!(shared, |_, records: Records, least: i64, most: i64| require_range(
+                &records, least, most
+            )),
+        );
 }
 
 impl State {
@@ -57,6 +60,20 @@ fn is_same(a: &Dynamic, b: &Dynamic) -> bool {
     }
     let is_plain = a.is_int() || a.is_bool() || a.is_string() || a.is_char() || a.is_unit();
     is_plain && a.type_id() == b.type_id() && a.to_string() == b.to_string()
+}
+
+fn near(found: Dynamic, wanted: Dynamic, tolerance: f64) -> Result<()> {
+    let (found, wanted) = (flatten(found)?, flatten(wanted)?);
+    if found.len() != wanted.len() {
+        return Err(Error::failed(format!("expected {} numbers, but found {}", wanted.len(), found.len())));
+    }
+    let is_near = |a: f64, b: f64| a == b || (a - b).abs() <= tolerance;
+    match found.iter().zip(&wanted).enumerate().find(|(_, (a, b))| !is_near(a.real(), b.real())) {
+        Some((at, (a, b))) => {
+            Err(Error::failed(format!("number {at} is {a}, not within {tolerance} of {b}")))
+        }
+        None => Ok(()),
+    }
 }
 
 fn require_range(Records { name, stream }: &Records, least: i64, most: i64) -> Result<()> {

@@ -1,15 +1,15 @@
-//! How a scenario meets its command line and the file system: `setting`, `input`, `output` and `file`.
+//! How a scenario meets its command line and the file system: `setting`, `input`, `output`, `file` and `save`.
 
-use std::path::PathBuf;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
-use flow_data::{Media, Stream};
-use flow_lang::Scalar;
-use rhai::{Dynamic, Engine, Map, NativeCallContext};
+use flow_data::{Media, Outputs, Stream};
+use rhai::{Dynamic, Engine, Map};
 
-use super::values::{Records, positive};
+use super::values::{Records, positive, scalar};
 use super::{Shared, State};
-use crate::{Error, Place, Result};
+use crate::{Error, OUT_DIR, Place, Result};
 
 /// Where `--out` wants a stream, if anywhere.
 #[derive(Clone)]
@@ -22,38 +22,32 @@ const SET: usize = 2;
 pub fn register(engine: &mut Engine, shared: &Shared) {
     engine.register_type_with_name::<Place>("File").register_type_with_name::<Output>("Output");
     engine.register_fn("to_string", |file: Place| file.to_string());
-    let s = shared.clone();
-    engine.register_fn("setting", move |name: &str, default: Dynamic| {
-        s.call(|state| state.setting(name, default))
-    });
-    let s = shared.clone();
-    engine.register_fn("input", move |name: &str| s.call(|state| Ok(state.input(name))));
-    let s = shared.clone();
-    engine.register_fn("output", move |name: &str| s.call(|state| state.output(name)));
-    let s = shared.clone();
-    engine.register_fn("file", move |call: NativeCallContext, name: &str| {
-        s.call(|state| Ok(state.place_of(call.call_source()).sibling(name)))
-    });
-    let s = shared.clone();
-    engine.register_fn("read", move |file: Place, scalar: &str| s.call(|state| state.read(file, scalar)));
-    let s = shared.clone();
-    engine.register_fn("write", move |to: Output, records: Records| {
-        s.call(|state| state.write(to, &records.stream))
-    });
-    let s = shared.clone();
-    engine.register_fn("write", move |to: Output, text: &str| {
-        s.call(|state| match &to.0 {
-            Some(path) => Ok(state.session.outputs.add(path, text)?),
-            None => Ok(()),
-        })
-    });
-    let s = shared.clone();
-    engine.register_fn("write", move |to: Output, records: Records, media: Map| {
-        s.call(|state| {
-            let media = media_of(&media)?.or(records.stream.media);
-            state.write(to, &Stream { media, ..Stream::clone(&records.stream) })
-        })
-    });
+    engine
+        .register_fn(
+            "setting",
+            function!(shared, |state, name: &str, usual: Dynamic| state.setting(name, usual)),
+        )
+        .register_fn("input", function!(shared, |state, name: &str| Ok(state.input(name))))
+        .register_fn("output", function!(shared, |state, name: &str| state.output(name)))
+        .register_fn("file", function!(shared, |state, name: &str| Ok(state.caller().sibling(name))))
+        .register_fn("read", function!(shared, |state, file: Place, ty: &str| state.read(file, ty)))
+        .register_fn(
+            "write",
+            function!(shared, |state, to: Output, value: Dynamic| state.write(to, value, &Map::new())),
+        )
+        .register_fn(
+            "write",
+            function!(shared, |state, to: Output, value: Dynamic, media: Map| state.write(to, value, &media)),
+        )
+        .register_fn(
+            "save",
+            function!(shared, |state, name: &str, value: Dynamic| state.save(name, value, &Map::new())),
+        )
+        .register_fn(
+            "save",
+            function!(shared, |state, name: &str, value: Dynamic, media: Map| state
+                .save(name, value, &media)),
+        );
 }
 
 impl State {
@@ -79,16 +73,27 @@ impl State {
         Ok(Output(self.request.outputs.get(name).cloned()))
     }
 
-    fn read(&mut self, file: Place, scalar: &str) -> Result<Records> {
-        let scalar = Scalar::named(scalar)
-            .ok_or_else(|| Error::unknown("type", scalar, Scalar::ALL.map(Scalar::name)))?;
-        let stream = Stream::decode(file.path(), &file.read(&mut self.session.outputs)?, &scalar.into())?;
+    fn read(&mut self, file: Place, ty: &str) -> Result<Records> {
+        let stream = Stream::decode(file.path(), &file.read(&mut self.session.outputs)?, &scalar(ty)?)?;
         Ok(Records { name: file.to_string(), stream: Rc::new(stream) })
     }
 
-    fn write(&mut self, Output(path): Output, stream: &Stream) -> Result<()> {
+    fn write(&mut self, Output(path): Output, value: Dynamic, media: &Map) -> Result<()> {
+        let contents = Contents::of(value, media)?;
         let Some(path) = path else { return Ok(()) };
-        Ok(self.session.outputs.add(&path, stream.encode(&path)?)?)
+        Ok(self.session.outputs.add(&path, contents.encode(&path)?)?)
+    }
+
+    /// Writes a file in the scenario's folder now, so that it outlasts a failure.
+    fn save(&mut self, name: &str, value: Dynamic, media: &Map) -> Result<Place> {
+        let usual = || Path::new(OUT_DIR).join(self.script().path().file_stem().unwrap_or_default());
+        let contents = Contents::of(value, media)?.encode(name.as_ref())?;
+        let path = place_under(self.session.watch.sandbox.folder.clone().unwrap_or_else(usual), name)?;
+        self.session.outputs.check(&path)?;
+        let mut file = Outputs::default();
+        file.add(&path, contents)?;
+        file.commit()?;
+        Ok(Place::Disk(path))
     }
 
     /// Refuses a name on the command line that the scenario has not asked for.
@@ -100,10 +105,54 @@ impl State {
     pub(super) fn check_written(&self) -> Result<()> {
         match self.request.outputs.iter().find(|(_, path)| !self.session.outputs.has(path)) {
             Some((name, _)) => {
-                Err(Error::failed(format!("{} did not write its output `{name}`", self.script)))
+                Err(Error::failed(format!("{} did not write its output `{name}`", self.script())))
             }
             None => Ok(()),
         }
+    }
+}
+
+/// The path of `name` under the folder, with the folders that lead to it made.
+fn place_under(mut path: PathBuf, name: &str) -> Result<PathBuf> {
+    let outside = format!("`{name}` is not a file under the scenario's folder, {}", path.display());
+    for part in Path::new(name).components().filter(|&part| part != Component::CurDir) {
+        path.push(part);
+        if !matches!(part, Component::Normal(_)) || path.is_symlink() {
+            return Err(Error::bad_input(outside));
+        }
+    }
+    let folder = path.parent().filter(|_| Path::new(name).file_name().is_some());
+    let folder = folder.ok_or_else(|| Error::bad_input(outside))?;
+    fs::create_dir_all(folder)
+        .map_err(|cause| Error::bad_input(format!("cannot make the folder {}: {cause}", folder.display())))?;
+    Ok(path)
+}
+
+/// What a file can be made of.
+enum Contents {
+    Text(String),
+    Stream(Rc<Stream>, Media),
+}
+
+impl Contents {
+    fn of(value: Dynamic, media: &Map) -> Result<Contents> {
+        let media = media_of(media)?;
+        match value.try_cast_result::<Records>() {
+            Ok(records) => Ok(Contents::Stream(records.stream, media)),
+            Err(value) => value.into_string().map(Contents::Text).map_err(|found| {
+                Error::bad_input(format!("a file holds a stream or text, not a value of type {found}"))
+            }),
+        }
+    }
+
+    fn encode(self, path: &Path) -> Result<Vec<u8>> {
+        Ok(match self {
+            Contents::Text(text) => text.into(),
+            Contents::Stream(stream, media) if media == Media::default() => stream.encode(path)?,
+            Contents::Stream(stream, media) => {
+                Stream { media: media.or(stream.media), ..Stream::clone(&stream) }.encode(path)?
+            }
+        })
     }
 }
 

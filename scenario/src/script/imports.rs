@@ -22,9 +22,10 @@ impl Imports {
     }
 
     fn find(&self, state: &mut State, source: Option<&str>, name: &str) -> Result<Place> {
-        let place = state.place_of(source).sibling(&format!("{}.rhai", name.trim_end_matches(".rhai")));
+        state.enter(source, None);
+        let place = state.caller().sibling(&format!("{}.rhai", name.trim_end_matches(".rhai")));
         if let (Place::Disk(_), Ok(path)) = (&place, fs::canonicalize(place.path())) {
-            let folders = [state.script.sibling(".").path(), ".".as_ref()].map(fs::canonicalize);
+            let folders = [state.script().sibling(".").path(), ".".as_ref()].map(fs::canonicalize);
             if !folders.iter().flatten().any(|folder| path.starts_with(folder)) {
                 return Err(Error::bad_input(format!(
                     "`{name}` is outside the scenario's folder and the working one"
@@ -34,7 +35,7 @@ impl Imports {
         if self.depth.get() == MAX_DEPTH {
             return Err(Error::bad_input(format!("imports nest over {MAX_DEPTH} deep: is there a cycle?")));
         }
-        state.modules.push(place.clone());
+        state.files.push((place.to_string(), place.clone()));
         Ok(place)
     }
 
@@ -56,7 +57,7 @@ impl ModuleResolver for Imports {
         at: Position,
     ) -> Fallible<Rc<Module>> {
         let within = |module: String, error| EvalAltResult::ErrorInModule(module, error, at);
-        let place = self.shared.call(|state| self.find(state, source, name));
+        let place = self.shared.attempt(|state| self.find(state, source, name));
         let place = place.map_err(|error| within(name.into(), error))?;
         Ok(Rc::new(self.load(engine, &place).map_err(|error| within(place.to_string(), error))?))
     }

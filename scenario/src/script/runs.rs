@@ -1,72 +1,115 @@
-//! A scenario's `run`.
+//! A scenario's `compile`, `run` and `start`.
 
 use std::rc::Rc;
 
-use flow_compiler::Level;
-use flow_lang::Value;
-use rhai::{Dynamic, Engine, Map, NativeCallContext};
+use flow_lang::{Mode, Value};
+use rhai::{Dynamic, Engine, Map};
 
+use super::plans::COMPILING;
+use super::stepping::Stepped;
 use super::values::{self, Records};
 use super::{Shared, State};
-use crate::argument::{Argument, Data};
-use crate::pipeline::{Call, Finished};
-use crate::{Error, Options, Place, Result, Status};
+use crate::argument::{Argument, Arguments, Data};
+use crate::call::{Call, Plan, Prepared};
+use crate::pipeline::Finished;
+use crate::{Error, Place, Result, Status};
 
-const OPTIONS: [&str; 8] =
-    ["entry", "machine", "rtl", "optimise", "seed", "memory_latency", "stalls", "max_cycles"];
+/// What `compile` gives. Its arguments and plan are the defaults of its runs.
+#[derive(Clone)]
+struct Program {
+    prepared: Rc<Prepared>,
+    arguments: Map,
+    plan: Plan,
+}
 
 pub fn register(engine: &mut Engine, shared: &Shared) {
-    let s = shared.clone();
-    engine.register_fn("run", move |call: NativeCallContext, source: &str, arguments| {
-        s.call(|state| state.run(&call, source, arguments, Map::new()))
+    engine.register_type_with_name::<Program>("Program");
+    register_each(engine, shared, "compile", State::compile);
+    register_each(engine, shared, "run", |state, program, arguments, options| {
+        let call = state.call(program, arguments, options)?;
+        Ok(result(state.session.execute(call)?))
     });
-    let s = shared.clone();
-    engine.register_fn("run", move |call: NativeCallContext, source: &str, arguments, options| {
-        s.call(|state| state.run(&call, source, arguments, options))
+    register_each(engine, shared, "start", |state, program, arguments, options| {
+        let call = state.call(program, arguments, options)?;
+        Stepped::start(state, call)
     });
 }
 
+/// Registers a function of a program whose arguments and options may be left out.
+fn register_each<T: Clone + 'static>(
+    engine: &mut Engine,
+    shared: &Shared,
+    name: &str,
+    work: fn(&mut State, Dynamic, Map, Map) -> Result<T>,
+) {
+    engine
+        .register_fn(name, function!(shared, |state, p: Dynamic| work(state, p, Map::new(), Map::new())))
+        .register_fn(name, function!(shared, |state, p: Dynamic, a: Map| work(state, p, a, Map::new())))
+        .register_fn(name, function!(shared, |state, p: Dynamic, a: Map, o: Map| work(state, p, a, o)));
+}
+
 impl State {
-    fn run(&mut self, call: &NativeCallContext, source: &str, arguments: Map, options: Map) -> Result<Map> {
-        self.check_names()?;
-        let arguments = arguments
-            .into_iter()
-            .map(|(name, value)| Ok((name.to_string(), argument(&format!("`{name}`"), value)?)));
-        let caller = self.place_of(call.call_source());
-        let call = Call {
-            source: caller.sibling(source),
-            arguments: arguments.collect::<Result<_>>()?,
-            options: self.options(caller, options)?,
-        };
-        let prepared = self.session.prepare(call)?;
-        Ok(result(self.session.execute(prepared)?))
+    fn compile(&mut self, source: Dynamic, given: Map, options: Map) -> Result<Program> {
+        let (prepared, plan) = self.prepare(source, &arguments(given.clone())?, &options)?;
+        prepared.compiled()?;
+        Ok(Program { prepared, arguments: given, plan })
     }
 
-    /// The command's options, less those that the scenario gives itself.
-    fn options(&self, caller: &Place, given: Map) -> Result<Options> {
-        let mut options = self.request.options.clone();
-        for (key, value) in &given {
-            match key.as_str() {
-                "entry" => options.entry = value.to_string(),
-                "machine" if value.is::<Place>() => options.machine = value.clone_cast::<Place>().to_string(),
-                "machine" if value.to_string().ends_with(".toml") => {
-                    options.machine = caller.sibling(&value.to_string()).to_string();
-                }
-                "machine" => options.machine = value.to_string(),
-                "rtl" => options.rtl = Some(value.to_string().parse()?),
-                "optimise" => {
-                    options.level =
-                        if values::integer::<u8>(key, value)? == 0 { Level::Naive } else { Level::Overlapped }
-                }
-                "seed" => options.seed = values::integer(key, value)?,
-                "memory_latency" => options.memory_latency = values::integer(key, value)?,
-                "stalls" => options.stalls = values::integer(key, value)?,
-                "max_cycles" => options.max_cycles = Some(values::integer(key, value)?),
-                _ => return Err(Error::unknown("option", key, OPTIONS)),
-            }
-        }
-        Ok(options)
+    fn prepare(
+        &mut self,
+        source: Dynamic,
+        arguments: &Arguments,
+        options: &Map,
+    ) -> Result<(Rc<Prepared>, Plan)> {
+        let source = source.try_cast_result::<Place>().or_else(|source| {
+            let wrong =
+                |found| Error::bad_input(format!("expected a program's path, not a value of type {found}"));
+            source.into_string().map(|name| self.caller().sibling(&name)).map_err(wrong)
+        })?;
+        let plan = Plan::from(self.request.options.clone()).with(options)?;
+        let machine = self.machine(options.get("machine"))?;
+        Ok((Prepared::new(&source, machine, arguments, &plan.options, &mut self.session.outputs)?, plan))
     }
+
+    /// `program` is a compiled one, or a source.
+    fn call(&mut self, program: Dynamic, given: Map, options: Map) -> Result<Rc<Call>> {
+        self.check_names()?;
+        let (arguments, (prepared, plan)) = match program.try_cast_result::<Program>() {
+            Ok(Program { prepared, arguments: mut all, plan }) => {
+                require_run_time(&prepared, &given, &options)?;
+                all.extend(given);
+                (arguments(all)?, (prepared, plan.with(&options)?))
+            }
+            Err(source) => {
+                let arguments = arguments(given)?;
+                let prepared = self.prepare(source, &arguments, &options)?;
+                (arguments, prepared)
+            }
+        };
+        Call::new(prepared, &arguments, plan, &mut self.session.outputs)
+    }
+}
+
+/// Refuses what would need another compilation.
+fn require_run_time(prepared: &Prepared, arguments: &Map, options: &Map) -> Result<()> {
+    if let Some(key) = COMPILING.iter().find(|&&key| options.contains_key(key)) {
+        return Err(Error::bad_input(format!("this program is compiled already: give `{key}` to `compile`")));
+    }
+    let parameters = prepared.program.main.interface().parameters;
+    let names = || parameters.iter().filter(|found| found.mode != Mode::Out).map(|found| found.name.as_str());
+    match arguments.keys().find(|name| names().all(|known| known != name.as_str())) {
+        Some(name) => {
+            Err(Error::unknown("input", name, names()).note("compile-time parameters go to `compile`"))
+        }
+        None => Ok(()),
+    }
+}
+
+fn arguments(given: Map) -> Result<Arguments> {
+    given
+        .into_iter()
+        .map(|(name, value)| Ok((name.to_string(), argument(&format!("`{name}`"), value)?)))
+        .collect()
 }
 
 /// A scenario's value as data for a program. `name` stands for it in messages if it has none itself.
@@ -86,7 +129,7 @@ pub fn argument(name: &str, value: Dynamic) -> Result<Argument> {
 }
 
 /// The report, with the streams among its `outputs`.
-fn result(Finished { report, outputs }: Finished) -> Map {
+pub fn result(Finished { report, outputs }: Finished) -> Map {
     let status = Status::of(std::slice::from_ref(&report));
     let mut result: Map = rhai::serde::to_dynamic(&report).expect("a report is plain data").cast();
     let outputs = outputs.into_iter().map(|(parameter, stream)| {

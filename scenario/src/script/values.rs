@@ -2,11 +2,13 @@
 
 use std::rc::Rc;
 
+use fastrand::Rng;
 use flow_data::{Number, Stream};
-use flow_lang::{Type, Value};
+use flow_lang::{Scalar, Type, Value};
 use rhai::{Array, Dynamic, Engine, Map};
 
-use super::Shared;
+use super::{Shared, State};
+use crate::argument::{Argument, Data};
 use crate::{Error, Result};
 
 const MAX_RANDOM: i64 = 1 << 26;
@@ -24,11 +26,25 @@ pub fn register(engine: &mut Engine, shared: &Shared) {
     engine.register_fn("to_array", |records: &mut Records| {
         records.stream.numbers().map(number).collect::<Array>()
     });
-    let s = shared.clone();
-    engine.register_indexer_get(move |records: &mut Records, index: i64| s.call(|_| records.record(index)));
-    let s = shared.clone();
     engine
-        .register_fn("random", move |count, least, most, seed| s.call(|_| random(count, least, most, seed)));
+        .register_indexer_get(function!(shared, |_, records: &mut Records, index: i64| records.record(index)))
+        .register_fn(
+            "stream",
+            function!(shared, |state, ty: &str, numbers: Array| stream(state, ty, numbers)),
+        )
+        .register_fn("seed", function!(shared, |state| Ok(state.request.options.seed as i64)))
+        .register_fn(
+            "random",
+            function!(shared, |state, count: i64, least: Dynamic, most: Dynamic| {
+                random(count, &least, &most, &mut state.generator)
+            }),
+        )
+        .register_fn(
+            "random",
+            function!(shared, |_, count: i64, least: Dynamic, most: Dynamic, seed: i64| {
+                random(count, &least, &most, &mut Rng::with_seed(seed as u64))
+            }),
+        );
 }
 
 impl Records {
@@ -42,14 +58,30 @@ impl Records {
     }
 }
 
-fn random(count: i64, least: i64, most: i64, seed: i64) -> Result<Array> {
-    if !(0..=MAX_RANDOM).contains(&count) || least > most {
-        return Err(Error::bad_input(format!(
-            "`random` takes a count up to {MAX_RANDOM}, then the least and the most"
-        )));
+pub fn scalar(name: &str) -> Result<Type> {
+    let unknown = || Error::unknown("type", name, Scalar::ALL.map(Scalar::name));
+    Ok(Scalar::named(name).ok_or_else(unknown)?.into())
+}
+
+fn stream(state: &mut State, ty: &str, numbers: Array) -> Result<Records> {
+    let argument = Argument { name: "the stream".into(), data: Data::Numbers(flatten(numbers.into())?) };
+    let stream = Rc::new(argument.stream(&scalar(ty)?, &mut state.session.outputs)?);
+    Ok(Records { name: argument.name, stream })
+}
+
+fn random(count: i64, least: &Dynamic, most: &Dynamic, generator: &mut Rng) -> Result<Array> {
+    let is_count = (0..=MAX_RANDOM).contains(&count);
+    match ((least.as_int(), most.as_int()), (least.as_float(), most.as_float())) {
+        ((Ok(least), Ok(most)), _) if is_count && least <= most => {
+            Ok((0..count).map(|_| generator.i64(least..=most).into()).collect())
+        }
+        (_, (Ok(least), Ok(most))) if is_count && (0.0..=f64::MAX).contains(&(most - least)) => {
+            Ok((0..count).map(|_| (least + generator.f64() * (most - least)).into()).collect())
+        }
+        _ => Err(Error::bad_input(format!(
+            "`random` takes a count up to {MAX_RANDOM}, then the least and the most: two integers or two floats"
+        ))),
     }
-    let mut generator = fastrand::Rng::with_seed(seed as u64);
-    Ok((0..count).map(|_| generator.i64(least..=most).into()).collect())
 }
 
 /// A `u64` too large for an `i64` becomes its decimal text.
@@ -78,7 +110,7 @@ pub fn to_script(value: &Value) -> Dynamic {
     }
 }
 
-/// The numbers in nested arrays, in order.
+/// The numbers in nested arrays and streams, in order.
 pub fn flatten(value: Dynamic) -> Result<Vec<Number>> {
     let (mut numbers, mut waiting) = (Vec::new(), vec![value]);
     while let Some(value) = waiting.pop() {
@@ -87,6 +119,7 @@ pub fn flatten(value: Dynamic) -> Result<Vec<Number>> {
             .or(value.as_bool().map(Number::Bool));
         match number {
             Ok(number) => numbers.push(number),
+            Err(_) if value.is::<Records>() => numbers.extend(value.cast::<Records>().stream.numbers()),
             Err(_) => {
                 let unusable =
                     |found| Error::bad_input(format!("expected numbers or arrays of them, not a {found}"));
