@@ -1,26 +1,29 @@
 //! The options that several commands share.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, value_parser};
 use flow_compiler::Level;
 use flow_data::Outputs;
+use flow_regress::option;
 use flow_rtlgen::board::{Board, Overrides};
-use flow_scenario::{Error, Options, Request, Result, Rtl, SerialPort};
+use flow_scenario::{Error, Options, Request, Result, Rtl, Sandbox, SerialPort};
 
 #[derive(Args)]
 #[command(next_help_heading = "Compiling")]
 pub struct Compiling {
     /// A preset (see `flow list`) or a .toml file
-    #[arg(long, value_name = "M", default_value = "default")]
+    #[arg(long, value_name = "M", default_value = USUAL_MACHINE)]
     pub machine: String,
     /// -O0 issues one stream operation at a time; -O1 overlaps transfers with kernels
     #[arg(short = 'O', value_name = "LEVEL", default_value = "1", value_parser = value_parser!(u8).range(0..=1))]
     level: u8,
     /// The program to start from
-    #[arg(long, value_name = "NAME", default_value = "main")]
+    #[arg(long, value_name = "NAME", default_value = USUAL_ENTRY)]
     pub entry: String,
 }
 
@@ -55,11 +58,22 @@ pub struct MemoryTiming {
     #[arg(long, value_name = "N", default_value = "1")]
     seed: u64,
     /// Cycles from a memory request to its answer
-    #[arg(long, value_name = "CYCLES", default_value = "30")]
+    #[arg(long, value_name = "CYCLES", default_value_t = USUAL_LATENCY)]
     memory_latency: u32,
     /// How often memory stalls at random
     #[arg(long, value_name = "PERCENT", default_value = "0")]
     stalls: u32,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Limits")]
+pub struct Limits {
+    /// Fail a scenario or program that takes longer [default: an hour in `flow test`, else none]
+    #[arg(long, value_name = "SECONDS", value_parser = positive)]
+    pub time_limit: Option<f64>,
+    /// Fail one that takes more memory [default: 8192 for a scenario]
+    #[arg(long, value_name = "MB", value_parser = value_parser!(u64).range(1..))]
+    memory_limit: Option<u64>,
 }
 
 /// A run's data and parameters.
@@ -89,6 +103,54 @@ pub struct BoardSettings {
 
 /// That of the bundled boards.
 pub const USUAL_BAUD: u32 = 3_000_000;
+const USUAL_MACHINE: &str = "default";
+const USUAL_ENTRY: &str = "main";
+const USUAL_LATENCY: u32 = 30;
+
+impl Limits {
+    pub fn sandbox(&self) -> Sandbox {
+        let time = self.time_limit.map(Duration::from_secs_f64);
+        Sandbox { time, megabytes: self.memory_limit, ..Sandbox::default() }
+    }
+
+    pub fn words(&self) -> Vec<OsString> {
+        words([("--time-limit", self.time_limit.map(text)), ("--memory-limit", self.memory_limit.map(text))])
+    }
+}
+
+/// The options that bear on a run's cycles, as a command line gives them: the seed, and what is not as usual.
+pub fn timing_words(options: &Options) -> Vec<OsString> {
+    fn unless<T: ToString + PartialEq>(usual: T, value: T) -> Option<OsString> {
+        (value != usual).then(|| text(value))
+    }
+    words([
+        ("--seed", Some(text(options.seed))),
+        ("--machine", unless(USUAL_MACHINE, &options.machine)),
+        ("--entry", unless(USUAL_ENTRY, &options.entry)),
+        ("-O", (options.level == Level::Naive).then(|| text(0))),
+        ("--memory-latency", unless(USUAL_LATENCY, options.memory_latency)),
+        ("--stalls", unless(0, options.stalls)),
+    ])
+}
+
+/// The other options, but for `--vcd`.
+pub fn engine_words(Options { rtl, rtl_dir, max_cycles, port, .. }: &Options) -> Vec<OsString> {
+    words([
+        ("--rtl", rtl.map(|rtl| text(Rtl::NAMES[rtl as usize]))),
+        ("--rtl-dir", rtl_dir.clone().map(OsString::from)),
+        ("--max-cycles", max_cycles.map(text)),
+        ("--port", port.as_ref().map(|port| text(&port.device))),
+        ("--baud", port.as_ref().map(|port| text(port.baud))),
+    ])
+}
+
+fn words<const N: usize>(options: [(&str, Option<OsString>); N]) -> Vec<OsString> {
+    options.into_iter().filter_map(|(name, value)| Some(option(name, value?))).collect()
+}
+
+fn text(value: impl ToString) -> OsString {
+    value.to_string().into()
+}
 
 impl Given {
     pub fn is_empty(&self) -> bool {

@@ -1,12 +1,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use flow_scenario::{Error, Kind, Outcome, Report, Result, Status, Totals};
+use flow_scenario::{Error, Kind, Outcome, Report, Result, Sandbox, Status, Totals};
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::options::{Compiling, Given, Simulating, pair};
-use crate::terminal::{GOOD, PLAIN, WARNING};
+use crate::options::{Compiling, Given, Limits, Simulating, pair};
+use crate::terminal::{self, GOOD, PLAIN, WARNING};
 
 /// Compile a program, co-simulate it on the generated processor, and check the results
 #[derive(Args)]
@@ -30,10 +30,18 @@ pub struct Run {
     /// Print one JSON object on standard output, and nothing else there
     #[arg(long)]
     json: bool,
+    /// Show no progress
+    #[arg(long)]
+    quiet: bool,
+    /// For the files that a scenario saves [default: flow-out/NAME]; if given, a failure leaves VCD files there
+    #[arg(long, value_name = "DIR")]
+    out_dir: Option<PathBuf>,
     #[command(flatten)]
     compiling: Compiling,
     #[command(flatten)]
     simulating: Simulating,
+    #[command(flatten)]
+    limits: Limits,
 }
 
 #[derive(Serialize)]
@@ -47,13 +55,27 @@ struct Json<'a> {
 
 impl Run {
     pub fn execute(self) -> Result<()> {
+        if self.quiet {
+            flow_scenario::hide_progress();
+        }
+        let abandon = if self.json { abandon::<true> } else { abandon::<false> };
+        let sandbox = Sandbox { folder: self.out_dir, abandon: Some(abandon), ..self.limits.sandbox() };
         let outcome = match self.given.request(self.compiling.and(self.simulating), self.outputs) {
-            Ok(request) => flow_scenario::run(&self.target, &request),
+            Ok(request) => flow_scenario::run_in(sandbox, &self.target, &request),
             Err(error) => Outcome { runs: Vec::new(), written: Err(error) },
         };
         if self.json { print_json(&outcome) } else { print_summary(&outcome) }?;
         outcome.written.map(drop).map_err(with_command)
     }
+}
+
+/// Ends a run that is over a limit and cannot be stopped.
+fn abandon<const JSON: bool>(error: Error) -> ! {
+    terminal::complain(&error);
+    if JSON {
+        _ = print_json(&Outcome { runs: Vec::new(), written: Err(error) });
+    }
+    std::process::exit(1)
 }
 
 /// Lets clap print its help or error, with a report if `--json` promised one.
@@ -81,13 +103,25 @@ fn print_summary(outcome: &Outcome) -> Result<()> {
         say!("wrote {}", path.display());
     }
     match outcome.status() {
-        Status::Pass => say!("{GOOD}pass{PLAIN}: evaluator = reference = {}", checked(&outcome.runs)),
+        Status::Pass => say!("{GOOD}pass{PLAIN}: {} = {}", models(&outcome.runs), checked(&outcome.runs)),
+        Status::ReferenceOnly if outcome.runs.iter().any(|run| run.simulator.is_some()) => {
+            say!("{WARNING}reference-only{PLAIN}: every check held; the RTL was not checked in some runs")
+        }
         Status::ReferenceOnly => {
-            say!("{WARNING}reference-only{PLAIN}: evaluator = reference; the RTL was not checked")
+            say!("{WARNING}reference-only{PLAIN}: {}; the RTL was not checked", models(&outcome.runs))
         }
         Status::Fail => {}
     }
     Ok(())
+}
+
+/// Which of evaluator and reference took part in every run.
+fn models(runs: &[Report]) -> &'static str {
+    match (runs.iter().all(|run| run.evaluated), runs.iter().all(|run| run.simulated)) {
+        (true, true) => "evaluator = reference",
+        (false, true) => "reference",
+        (_, false) => "every check held",
+    }
 }
 
 /// What was compared with the reference.
@@ -104,14 +138,5 @@ pub fn with_command(error: Error) -> Error {
     if error.kind != Kind::Mismatch {
         return error;
     }
-    let words = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect_vec();
-    let quoted = words.iter().map(|word| match word.split_once('=') {
-        Some((name, value)) => format!("{}={}", quote(name), quote(value)),
-        None => quote(word),
-    });
-    error.note(format!("to repeat it: {}", quoted.format(" ")))
-}
-
-fn quote(word: &str) -> String {
-    shlex::try_quote(word).expect("arguments hold no NUL").into()
+    error.note(format!("to repeat it: {}", flow_regress::command_line(std::env::args_os())))
 }

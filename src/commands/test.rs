@@ -1,99 +1,130 @@
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
-use clap::Args;
-use flow_scenario::{Error, Kind, Request, Result, Status, Totals, counted};
+use clap::{Args, ValueEnum};
+use flow_regress::executor::Executor;
+use flow_regress::{Cycles, Junit, Regression, Selection, Shard, Verdict, command_line};
+use flow_scenario::{Error, OUT_DIR, Result, counted};
 
-use super::run::with_command;
-use crate::options::{Compiling, Simulating};
-use crate::terminal::{self, BAD, GOOD, PLAIN, WARNING};
+use crate::options::{Compiling, Limits, Simulating, engine_words, positive, timing_words};
+use crate::terminal;
+
+/// A scenario's limit on time, unless it is given one.
+const USUAL_TIME: &str = "--time-limit=3600";
 
 /// Run every .rhai scenario under the paths
 #[derive(Args)]
 #[command(after_help = "\
-Unless you name them, the search leaves out folders called `full` or `target`, and names that start with `_` or `.`.
+Unless you name them, the search leaves out folders called `full`, `target` or `flow-out`, and names that start with
+`_` or `.`.
 
 Examples:
   flow test scripts
-  flow test scripts/full --seed 7")]
+  flow test scripts --filter hevc --seed 7
+  flow test scripts --record
+  flow test scripts --shard 2/4 --junit report.xml
+  flow test scripts/full --executor slurm --sbatch=--partition=sim")]
 pub struct Test {
     /// Scenarios, or folders to search
     #[arg(default_value = ".")]
     paths: Vec<PathBuf>,
+    /// Take only scenarios whose path holds this text, or that of another --filter
+    #[arg(long, value_name = "TEXT")]
+    filter: Vec<String>,
+    /// Leave out scenarios whose path holds this text
+    #[arg(long, value_name = "TEXT")]
+    skip: Vec<String>,
+    /// Take only the Ith of N parts
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// Print the scenarios' paths, and run none
+    #[arg(long)]
+    list: bool,
+    /// Write a JUnit XML report
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// For the files that scenarios save, and the VCD files of failures
+    #[arg(long, value_name = "DIR", default_value = OUT_DIR)]
+    out_dir: PathBuf,
+    /// Write each scenario's cycle counts to a .cycles file beside it
+    #[arg(long)]
+    record: bool,
+    /// How much slower than recorded a run may be [default: 0]
+    #[arg(long, value_name = "PERCENT", value_parser = percent, conflicts_with = "record")]
+    tolerance: Option<f64>,
+    /// The scenarios to run at once [default: one for each core, or all that Slurm allows]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Where they run
+    #[arg(long, value_name = "E", default_value = "local")]
+    executor: Where,
+    /// One more option for sbatch, as in --sbatch=--partition=sim
+    #[arg(long, value_name = "OPTION", allow_hyphen_values = true)]
+    sbatch: Vec<String>,
     #[command(flatten)]
     compiling: Compiling,
     #[command(flatten)]
     simulating: Simulating,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Where {
+    Local,
+    Slurm,
 }
 
 impl Test {
     pub fn execute(self) -> Result<()> {
-        let mut scenarios = Vec::new();
-        for path in &self.paths {
-            let found = find(path)
-                .map_err(|cause| Error::bad_input(format!("cannot search {}: {cause}", path.display())))?;
-            if found.is_empty() {
-                return Err(Error::bad_input(format!("there is no .rhai scenario in {}", path.display())));
-            }
-            scenarios.extend(found);
+        let Test { paths, filter, skip, shard, out_dir, sbatch, limits, .. } = self;
+        let scenarios = Selection { paths: &paths, filters: &filter, skips: &skip, shard, out_dir: &out_dir }
+            .scenarios()?;
+        if self.list {
+            return scenarios.iter().try_for_each(|path| terminal::print(format_args!("{}", path.display())));
         }
         let options = self.compiling.and(self.simulating);
-        let request = Request { options, inputs: [].into(), outputs: [].into(), settings: [].into() };
-        let (mut failures, mut reference_only) = (Vec::new(), 0);
-        for scenario in &scenarios {
-            match test(scenario, &request)? {
-                Ok(status) => reference_only += usize::from(status == Status::ReferenceOnly),
-                Err(kind) => failures.push(kind),
-            }
-        }
-        let passed = scenarios.len() - failures.len() - reference_only;
-        let unchecked =
-            if reference_only > 0 { format!(", {reference_only} reference-only") } else { String::new() };
-        say!("\n{passed} passed{unchecked}, {} failed", failures.len());
-        match failures.iter().min() {
-            Some(&kind) => {
-                Err(Error::new(kind, format!("{} failed", counted(failures.len() as u64, "scenario"))))
-            }
-            None => Ok(()),
-        }
+        // A board serves one at a time.
+        let at_once = options.port.as_ref().map_or(self.jobs, |_| Some(NonZeroUsize::MIN));
+        let executor = match self.executor {
+            Where::Local if sbatch.is_empty() => Executor::Local { at_once },
+            Where::Local => return Err(Error::bad_input("--sbatch goes with --executor slurm")),
+            Where::Slurm => Executor::Slurm { at_once, folder: out_dir.clone(), options: sbatch },
+        };
+        let junit = self.junit.map(|path| Junit::claim(&path, &scenarios)).transpose()?;
+        let timing = timing_words(&options);
+
+        say!("{}, seed {}", counted(scenarios.len() as u64, "scenario"), options.seed);
+        let regression = Regression {
+            scenarios,
+            program: std::env::current_exe()
+                .map_err(|cause| Error::failed(format!("cannot find flow: {cause}")))?,
+            cycles: Cycles {
+                conditions: command_line(&timing),
+                is_recording: self.record,
+                tolerance: self.tolerance,
+            },
+            options: [timing, engine_words(&options), limits.words()].concat(),
+            defaults: limits.time_limit.is_none().then(|| USUAL_TIME.into()).into_iter().collect(),
+            out_dir,
+            vcd: options.vcd,
+        };
+        let verdicts = regression.run(&executor, print)?;
+        let (counts, failure) = flow_regress::summary(&verdicts);
+        say!("\n{counts}");
+        junit.map(|junit| junit.write(&verdicts, options.seed)).transpose()?;
+        failure.map_or(Ok(()), Err)
     }
 }
 
-/// Runs one scenario and prints how it went.
-fn test(scenario: &Path, request: &Request) -> Result<Result<Status, Kind>> {
-    let start = Instant::now();
-    let outcome = flow_scenario::run(scenario, request);
-    let (status, seconds) = (outcome.status(), start.elapsed().as_secs_f64());
-    let (colour, word) = match status {
-        Status::Pass => (GOOD, "pass"),
-        Status::ReferenceOnly => (WARNING, "reference-only"),
-        Status::Fail => (BAD, "FAIL"),
-    };
-    let runs = counted(outcome.runs.len() as u64, "run");
-    let cycles = counted(Totals::of(&outcome.runs).cycles_compared, "cycle");
-    say!("{colour}{word}{PLAIN} {} ({runs}, {cycles} compared, {seconds:.1} s)", scenario.display());
-    Ok(outcome.written.map(|_| status).map_err(|error| {
-        terminal::complain(&with_command(error.clone()));
-        error.kind
-    }))
+fn print(verdict: &Verdict) -> Result<()> {
+    say!("{verdict}");
+    _ = std::io::stderr().write_all(verdict.log.as_bytes());
+    verdict.error.iter().for_each(terminal::complain);
+    Ok(())
 }
 
-/// In the order of their names. Links to folders are not followed, as they may loop.
-fn find(path: &Path) -> std::io::Result<Vec<PathBuf>> {
-    let is_scenario = |path: &Path| path.extension().is_some_and(|extension| extension == "rhai");
-    if !fs::metadata(path)?.is_dir() {
-        return Ok(is_scenario(path).then(|| path.into()).into_iter().collect());
-    }
-    let mut found = Vec::new();
-    for entry in fs::read_dir(path)? {
-        let entry = entry?;
-        let name = entry.file_name().to_string_lossy().into_owned();
-        let is_left_out = name.starts_with(['_', '.']) || name == "full" || name == "target";
-        if !is_left_out && (entry.file_type()?.is_dir() || is_scenario(&entry.path())) {
-            found.extend(find(&entry.path())?);
-        }
-    }
-    found.sort();
-    Ok(found)
+fn percent(text: &str) -> Result<f64, &'static str> {
+    if text.parse() == Ok(0.0) { Ok(0.0) } else { positive(text) }
 }

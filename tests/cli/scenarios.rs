@@ -1,6 +1,9 @@
-//! Rhai scenarios, and `flow test`.
+//! Rhai scenarios.
 
-use crate::workspace::{Ended, Workspace};
+use std::fs;
+use std::process::Command;
+
+use crate::workspace::{Ended, Workspace, project};
 
 const FIRST_LINE: &str = r#"let r = run("scale.flow", #{ gain: 2, x: [1, 2, 3] });"#;
 
@@ -52,6 +55,20 @@ fn failures_name_the_line() {
         ("fn f() { f() } f()", 2, "overflow"),
         ("run(\"scale.flow\", #{}, #{ sead: 1 })", 2, "did you mean `seed`?"),
         ("run(\"scale.flow\", #{ gain: 1, x: [40000] })", 2, "cannot hold 40000"),
+        ("assert_near(r.outputs.y, [2.1, 4.3, 6], 0.2);", 1, "number 1 is 4, not within 0.2 of 4.3"),
+        ("assert_near(0.0 / 0.0, 1, 0.2);", 1, "is NaN"),
+        ("try { assert(false) } catch {}", 1, "assertion"),
+        ("random(3, 1, 2.0)", 2, "two integers or two floats"),
+        ("stream(\"u8\", [256])", 2, "cannot hold 256"),
+        ("machine(#{ base: \"tiny\", lanes: 99 })", 2, "the machine: `lanes`: 99"),
+        ("machine(\"base = 'tiny'\\nlane = 2\")", 2, "the machine:2:1: unknown key `lane`"),
+        ("sweep(#{ stalls: [] })", 2, "`stalls` gives the sweep 0 points"),
+        ("run(\"scale.flow\", #{}, #{ engine: \"icarsu\" })", 2, "did you mean `icarus`?"),
+        ("compile(\"scale.flow\").run(#{ gian: 1 })", 2, "did you mean `gain`?"),
+        ("compile(\"scale.flow\").run(#{}, #{ optimise: 0 })", 2, "give `optimise` to `compile`"),
+        ("run(\"scale.flow\", #{ gain: 1, x: [] }, #{ fault: \"\" })", 1, "but the program ended well"),
+        ("[].pad(1 << 60, 0)", 1, "memory limit"),
+        ("blob(1 << 50)", 1, "memory limit"),
     ] {
         scenario(&here, line, "--rtl none").exits(status).complains(cause).complains("at s.rhai:2");
     }
@@ -84,24 +101,170 @@ fn imports_are_confined_and_traced() {
 }
 
 #[test]
-fn test_runs_what_it_finds_and_goes_on_after_a_failure() {
+fn misuse_of_a_simulation_names_the_line() {
     let here = Workspace::new();
-    here.flow("test").exits(2).complains("no .rhai scenario");
-    let failing = "assert(false);";
-    here.write("b.rhai", FIRST_LINE).write("full/long.rhai", failing).write("_module.rhai", failing);
-    here.flow("test --machine tiny").exits(0).prints("1 passed, 0 failed");
-    here.flow("test --machine tiny --rtl none").exits(0).prints("0 passed, 1 reference-only");
-    here.flow("test full b.rhai --machine tiny")
-        .exits(1)
-        .prints("FAIL full/long.rhai")
-        .prints("1 passed, 1 failed");
+    for (line, status, cause) in [
+        ("", 1, "never checked: call its `finish`"),
+        ("sim.finish(); sim.step();", 2, "has been finished"),
+        ("sim.step(-1);", 2, "`cycles` cannot be -1"),
+        ("sim.peek(\"sequencer.isue\");", 2, "did you mean `sequencer.issue`?"),
+        ("sim.peek(\"staus\");", 2, "did you mean `status`?"),
+        ("sim.poke(sim.address(\"x\") + 62, 1);", 2, "not within one of the job's buffers"),
+        ("sim.peek(-4);", 2, "not within"),
+        ("sim.poke(\"control\", 1 << 32);", 2, "32 bits"),
+        ("sim.step_until(\"m_axi.berror\", 1);", 1, "before `m_axi.berror` was 1"),
+        ("sim.step(1 << 60); sim.poke(\"control\", 1);", 2, "the run is over"),
+        ("sim.poke(\"interrupt_enable\", 0); sim.finish();", 1, "an interrupt that is disabled"),
+        ("sim.poke(sim.image_address, 0); sim.finish();", 1, "there is no image"),
+    ] {
+        let line = format!("let sim = start(\"scale.flow\", #{{ gain: 2, x: [1] }}); {line}");
+        scenario(&here, &line, "--rtl none").exits(status).complains(cause).complains("at s.rhai:2");
+    }
 }
 
 #[test]
-fn the_manuals_example_passes() {
+fn the_report_says_which_engines_ran() {
     let here = Workspace::new();
-    let manual = here.copy("examples/brighten.flow").copy("docs/scenarios.md").text("scenarios.md");
-    here.write("s.rhai", manual.split("```").nth(1).unwrap().trim_start_matches("rhai"));
-    here.flow("run s.rhai --out light=light.csv").exits(0);
+    let runs = r#"
+        let program = compile("scale.flow", #{ gain: 2, x: [1, 2, 3] });
+        for engine in ["evaluator", "reference", "verilator", "icarus"] {
+            assert_eq(program.run(#{}, #{ engine: engine }).outputs.y, [2, 4, 6]);
+        }
+        let sim = program.start();
+        sim.poke(sim.address("x"), stream("i16", [50]));
+        assert_eq(sim.finish().outputs.y, [100, 4, 6]);"#;
+    let report = scenario(&here, runs, "--json").exits(0).json();
+    assert_eq!(report["status"], "reference-only");
+    let runs = &report["runs"].as_array().unwrap()[1..];
+    let engines = runs.iter().map(|run| {
+        let simulator = run["simulator"].as_str().and_then(|banner| banner.split(' ').next());
+        (run["evaluated"] == true, run["simulated"] == true, simulator)
+    });
+    let (verilator, icarus) = (Some("Verilator"), Some("Icarus"));
+    let wanted = [
+        (true, false, None),
+        (true, true, None),
+        (true, true, verilator),
+        (true, true, icarus),
+        (false, true, verilator),
+    ];
+    assert_eq!(engines.collect::<Vec<_>>(), wanted);
+    assert!(runs[0]["seconds"]["compile"].as_f64() > Some(0.0) && runs[1]["seconds"]["compile"] == 0.0);
+
+    let alone = r#"run("scale.flow", #{ gain: 2, x: [1] }, #{ engine: "evaluator" })"#;
+    here.write("s.rhai", alone)
+        .flow("run s.rhai")
+        .exits(0)
+        .prints("the evaluator ran alone")
+        .prints("reference-only");
+}
+
+#[test]
+fn a_fault_must_be_the_one_expected() {
+    let here = Workspace::new();
+    let line = |cause| {
+        format!(r#"run("faults.flow", #{{ indices: [7] }}, #{{ entry: "in_kernel", fault: "{cause}" }});"#)
+    };
+    here.copy("scripts/programs/faults.flow");
+    scenario(&here, &line("index 7"), "").exits(0).prints("as expected").prints("pass:");
+    scenario(&here, &line("unequal"), "")
+        .exits(1)
+        .complains("index 7")
+        .complains("expected a fault with `unequal`");
+}
+
+#[test]
+fn two_simulations_may_be_open_and_steps_change_nothing() {
+    let steps = r#"
+        let sims = [1, 2].map(|seed| start("scale.flow", #{ gain: 2, x: [1, 2, 3] }, #{ seed: seed }));
+        while !sims[0].done {
+            sims[0].step();
+            sims[1].step(37);
+        }
+        for sim in sims {
+            let result = sim.finish();
+            assert_eq([result.cycles, result.cycles_compared], [r.cycles, r.cycles_compared]);
+        }"#;
+    scenario(&Workspace::new(), steps, "").exits(0).prints("pass:");
+}
+
+#[test]
+fn the_seed_decides_the_data() {
+    let here = Workspace::new();
+    let line = "print(`${seed()} ${random(4, 0, 999)} ${random(1, 0.0, 1.0)}`); assert(random(4, 0, 999) != random(4, 0, 999));";
+    let printed = |seed| scenario(&here, line, &format!("--quiet --rtl none --seed {seed}")).exits(0).stderr;
+    assert!(printed(7).starts_with("7 ["));
+    assert_eq!(printed(7), printed(7));
+    assert_ne!(printed(7)[1..], printed(8)[1..]);
+}
+
+/// The edit shows in no run from power-up, such as the first line's.
+#[test]
+fn a_reset_in_mid_run_finds_state_that_outlives_it() {
+    let here = Workspace::new();
+    let path = "rtl/control/flow_host.v";
+    here.flow("rtl --machine tiny -o rtl").exits(0);
+    here.write(path, here.text(path).replace("{rst_ni, 2'b00};", "{rst_ni || run_o === 1'b1, 2'b00};"));
+    let line =
+        r#"let sim = start("scale.flow", #{ gain: 2, x: [1] }); sim.step(200); sim.reset(); sim.finish();"#;
+    let ended = scenario(&here, line, "--rtl icarus --rtl-dir rtl --out-dir out").exits(1);
+    ended
+        .prints("scale.flow")
+        .complains("at cycle 216")
+        .complains("odd one out: the RTL")
+        .complains("at s.rhai:2");
+    let traces =
+        flow_waves::compare_files(&here.path("out/reference.vcd"), &here.path("out/rtl.vcd")).unwrap();
+    assert!(!traces.is_equal() && here.path("out/mismatch-rtl.vcd").exists());
+}
+
+#[test]
+fn a_scenario_saves_only_under_its_folder() {
+    let here = Workspace::new();
+    let saving = r#"assert_eq(r.outputs.y, save("a/y.csv", r.outputs.y)); save("note.txt", "hello");"#;
+    scenario(&here, saving, "--rtl none").exits(0);
+    assert_eq!([here.text("flow-out/s/a/y.csv"), here.text("flow-out/s/note.txt")], ["2\n4\n6\n", "hello"]);
+
+    std::os::unix::fs::symlink(here.path("."), here.path("flow-out/s/link")).unwrap();
+    for name in ["../escaped", "a/../../escaped", "link/escaped", "", &here.path("escaped").to_string_lossy()]
+    {
+        let ended = scenario(&here, &format!("save({name:?}, \"text\");"), "--rtl none");
+        ended.exits(2).complains("not a file under the scenario's folder").complains("at s.rhai:2");
+    }
+    assert!(!here.path("escaped").exists() && !here.path("flow-out/escaped").exists());
+    scenario(&here, r#"save("scale.flow", "");"#, "--rtl none --out-dir .")
+        .exits(2)
+        .complains("also an input");
+}
+
+#[test]
+fn limits_stop_a_scenario() {
+    let here = Workspace::new();
+    // Reading a pipe that nobody writes is work that cannot be stopped.
+    assert!(Command::new("mkfifo").arg(here.path("pipe")).status().unwrap().success());
+    here.write("spin.flow", "program main(out n: i32) { n = 1; while n != 0 { n |= 1; } }");
+    for (script, limit, cause) in [
+        ("let a = []; loop { a.push(random(9999, 0, 1)); }", "--memory-limit 200", "memory limit of 200 MB"),
+        ("let s = \"ab\"; loop { s += s; }", "--memory-limit 200", "memory limit of 200 MB"),
+        ("loop { random(9999, 0, 1); }", "--time-limit 1", "time limit of 1 s"),
+        ("run(\"spin.flow\", #{}, #{ max_cycles: 1 << 50 });", "--time-limit 1", "time limit of 1 s"),
+        ("file(\"pipe\").read(\"u8\");", "--time-limit 0.5", "time limit of 0.5 s"),
+    ] {
+        here.write("s.rhai", format!("seed();\nseed(); {script}"));
+        let ended = here.flow(&format!("run s.rhai --machine tiny --rtl none --json {limit}"));
+        assert_eq!(ended.exits(1).complains(cause).complains("at s.rhai:2").json()["status"], "fail");
+    }
+}
+
+#[test]
+fn the_manuals_examples_pass() {
+    let here = Workspace::new();
+    here.copy("examples/brighten.flow").copy("examples/saxpy.flow").copy("scripts/programs/faults.flow");
+    let manual = fs::read_to_string(project("docs/scenarios.md")).unwrap();
+    let examples: Vec<_> = manual.split("```").filter_map(|block| block.strip_prefix("rhai")).collect();
+    here.write("s.rhai", examples[0]).flow("run s.rhai --out light=light.csv").exits(0);
     assert_eq!(here.text("light.csv"), "r,g,b,a\n20,40,255,7\n");
+    for example in &examples[1..] {
+        here.write("s.rhai", example).flow("run s.rhai --machine tiny").exits(0);
+    }
 }
