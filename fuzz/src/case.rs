@@ -55,11 +55,11 @@ impl Case {
         let Case { k, latency, stall_percent, seed, .. } = self;
         let inputs = self.streams.iter().map(|(name, _)| format!(", {name}: file(\"{name}.bin\")")).join("");
         let level = u8::from(self.level == Level::Overlapped);
-        let run = format!(
+        let fault = if faults { "    fault: \"\",\n" } else { "" };
+        let script = format!(
             "run(\"case.flow\", #{{ k: {k}{inputs} }}, #{{\n    machine: \"machine.toml\",\n    optimise: {level},\n    \
-             memory_latency: {latency},\n    stalls: {stall_percent},\n    seed: {seed},\n}})"
+             memory_latency: {latency},\n    stalls: {stall_percent},\n    seed: {seed},\n{fault}}});\n"
         );
-        let script = if faults { format!("expect_fault(|| {run});\n") } else { format!("{run};\n") };
         let texts = [("case.rhai", &script), ("case.flow", &self.source), ("machine.toml", &self.machine)];
         let texts = texts.map(|(name, text)| (name.into(), text.clone().into_bytes()));
         let data = self.streams.iter().map(|(name, bytes)| (format!("{name}.bin"), bytes.clone()));
