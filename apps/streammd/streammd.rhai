@@ -25,7 +25,7 @@ if molecules < 1 || molecules > 10000 || steps < 0 || steps > 100000 || !(femtos
 let arguments = #{ T: precision, steps: steps, dt: `${femtoseconds} / 1000.0`, start: start ?? files::lattice(molecules) };
 let results = run("streammd.flow", arguments).outputs;
 
-plot.write(files::plot(results.energies, femtoseconds));
+plot.write(files::energy_plot(results.energies, femtoseconds));
 trajectory.write(files::xyz(results.trajectory, results.force.len, femtoseconds));
 energies.write(results.energies);
 force.write(results.force);
