@@ -49,7 +49,7 @@ fn image(bytes: &[u8]) {
         let sum = crc32fast::hash(&mended);
         mended[checksum].copy_from_slice(&sum.to_le_bytes());
     }
-    [bytes, &mended].into_iter().flat_map(|bytes| Image::from_bytes(bytes, &MACHINE)).for_each(|image| round_trip(&image));
+    [bytes, &mended].into_iter().flat_map(|bytes| Image::from_bytes(&MACHINE, bytes)).for_each(|image| round_trip(&image));
 }
 
 fn round_trip(image: &Image) {
