@@ -141,3 +141,21 @@ def test_the_matrix_library(run, tmp_path):
     flags = [(first == second).all(axis=(1, 2)), (first[:, 0] > 250).any(axis=1)]
     assert np.allclose(b, np.linalg.inv(a), rtol=0, atol=1e-5)
     assert np.array_equal(y, np.stack(sums + flags, axis=1))
+
+
+@pytest.mark.parametrize(
+    "name, output",
+    [
+        ("conv7x7", "result=a.png"),
+        ("fft", "plot=a.svg"),
+        ("fir", "plot=a.svg"),
+        ("matmul", "picture=a.png"),
+        ("qr", "picture=a.png"),
+        ("sort", "plot=a.svg"),
+        ("stereo_depth", "picture=a.png"),
+    ],
+)
+def test_each_draws_something_with_no_input(flow, tmp_path, name, output):
+    flow("run", name, "--machine=imagine", "--rtl=none", f"--out={output}")
+    (picture,) = tmp_path.glob("a.*")
+    assert picture.stat().st_size > 300
