@@ -4,6 +4,7 @@ mod csv;
 mod files;
 mod npy;
 mod number;
+mod picture;
 mod png;
 mod samples;
 mod wav;
@@ -15,6 +16,7 @@ use flow_lang::Type;
 
 pub use files::{Outputs, text};
 pub use number::Number;
+pub use picture::{Picture, Planes};
 
 /// What is wrong with which file.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -43,12 +45,18 @@ pub struct Media {
     pub size: Option<(usize, usize)>,
     /// Sound samples a second.
     pub rate: Option<u32>,
+    /// Frames a second, as a fraction.
+    pub frame_rate: Option<(u32, u32)>,
 }
 
 impl Media {
     /// Takes what is missing here from `other`.
     pub fn or(self, other: Media) -> Media {
-        Media { size: self.size.or(other.size), rate: self.rate.or(other.rate) }
+        Media {
+            size: self.size.or(other.size),
+            rate: self.rate.or(other.rate),
+            frame_rate: self.frame_rate.or(other.frame_rate),
+        }
     }
 }
 
@@ -97,7 +105,7 @@ impl Stream {
             "npy" => npy::encode(self),
             "png" => png::encode(self),
             "wav" => wav::encode(self),
-            "y4m" => y4m::encode(self),
+            "y4m" => y4m::encode(self, &[]),
             _ => Ok(self.bytes.clone()),
         }
         .map_err(|problem| Error::new(path, problem))

@@ -3,14 +3,32 @@
 use std::io::Cursor;
 
 use flow_lang::{Scalar, Type};
-use png::{BitDepth, ColorType, Decoder, Encoder, Transformations};
+use png::{BitDepth, ColorType, Decoder, Encoder, Reader, Transformations};
 
-use crate::{MAX_BYTES, Media, Number, Problem, Stream, samples};
+use crate::{MAX_BYTES, Media, Number, Picture, Problem, Stream, samples};
 
-pub fn decode(contents: &[u8], ty: &Type) -> Result<(Vec<u8>, Media), Problem> {
+fn open(contents: &[u8]) -> Result<Reader<Cursor<&[u8]>>, Problem> {
     let mut decoder = Decoder::new(Cursor::new(contents));
     decoder.set_transformations(Transformations::EXPAND);
-    let mut reader = decoder.read_info()?;
+    Ok(decoder.read_info()?)
+}
+
+pub fn describe(contents: &[u8]) -> Result<Picture, Problem> {
+    let reader = open(contents)?;
+    let ((width, height), (colour, depth)) = (reader.info().size(), reader.output_color_type());
+    let size = (width as usize, height as usize);
+    Ok(Picture {
+        size,
+        frames: 1,
+        channels: colour.samples(),
+        bits: depth as u8,
+        chroma: None,
+        frame_rate: None,
+    })
+}
+
+pub fn decode(contents: &[u8], ty: &Type) -> Result<(Vec<u8>, Media), Problem> {
+    let mut reader = open(contents)?;
     let (width, height) = reader.info().size();
     let size = reader.output_buffer_size().filter(|&size| size <= MAX_BYTES);
     let mut data = vec![0; size.ok_or_else(|| format!("a picture of {width}x{height} is too large"))?];
@@ -33,7 +51,7 @@ pub fn decode(contents: &[u8], ty: &Type) -> Result<(Vec<u8>, Media), Problem> {
     }
     let pick = |[r, g, b, a]: [u16; 4]| [r, if wanted == 2 { a } else { g }, b, a].into_iter().take(wanted);
     let bytes = samples::pack(ty, pixels.flat_map(pick).map(|value| Number::Integer(value.into())))?;
-    Ok((bytes, Media { size: Some((width as usize, height as usize)), rate: None }))
+    Ok((bytes, Media { size: Some((width as usize, height as usize)), ..Media::default() }))
 }
 
 /// Records of `u16` make a 16-bit picture, all others an 8-bit one.

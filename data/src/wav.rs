@@ -22,7 +22,7 @@ pub fn decode(contents: &[u8], ty: &Type) -> Result<(Vec<u8>, Media), Problem> {
     let bytes = samples::pack(ty, numbers.map_while(|number| number.map_err(|e| failure = Some(e)).ok()));
     match failure {
         Some(cause) => Err(format!("the samples are cut short or damaged: {cause}").into()),
-        None => Ok((bytes?, Media { size: None, rate: Some(spec.sample_rate) })),
+        None => Ok((bytes?, Media { rate: Some(spec.sample_rate), ..Media::default() })),
     }
 }
 

@@ -13,7 +13,7 @@ fn integers(stream: &Stream) -> Vec<i128> {
 
 fn stream(ty: Type, values: &[i128]) -> Stream {
     let stream = Stream::from_numbers(&ty, values.iter().map(|&value| Number::Integer(value))).unwrap();
-    Stream { media: Media { size: Some((2, 1)), rate: Some(8000) }, ..stream }
+    Stream { media: Media { size: Some((2, 1)), rate: Some(8000), frame_rate: None }, ..stream }
 }
 
 fn padded() -> Type {
@@ -53,7 +53,7 @@ fn every_form_of_y4m_is_read_or_refused() {
     let same = "ffmpeg_420jpeg ffmpeg_420mpeg2 ffmpeg_420paldv c420 no_c_tag range_limited range_full \
                 tags_reordered unknown_x_tag ntsc_rate interlaced_top interlace_unknown frame_parameters \
                 mono c422 c444";
-    same.split(' ').for_each(|form| assert_eq!(luma(form).unwrap(), plain, "{form}"));
+    same.split(' ').for_each(|form| assert_eq!(luma(form).unwrap().bytes, plain.bytes, "{form}"));
     for (form, size, sum) in [
         ("plain", (32, 16), 76_286),
         ("marker_in_pixels", (32, 16), 76_531),

@@ -101,7 +101,7 @@ pub fn bind(interface: &Interface, arguments: &Arguments, outputs: &mut Outputs)
         let side = Value::new(stream.ty.clone(), &stream.bytes).as_integer()?;
         u32::try_from(side).ok().filter(|&side| side > 0).map(|side| side as usize)
     };
-    let media = Media { size: side("width").zip(side("height")), rate: None }.or(media);
+    let media = Media { size: side("width").zip(side("height")), ..Media::default() }.or(media);
     Ok(Inputs { bound, media })
 }
 

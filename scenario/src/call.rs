@@ -67,18 +67,30 @@ impl Prepared {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Engine {
+    /// Simulated, with the evaluator beside it.
+    Processor,
+    /// The evaluator in the processor's place.
+    Evaluator,
+    /// The evaluator, on work that is not meant for the processor.
+    Host,
+}
+
 /// How a call is run and judged.
 #[derive(Clone)]
 pub struct Plan {
     pub options: Options,
-    pub is_evaluator_alone: bool,
+    pub engine: Engine,
+    /// Multiplies the usual limit on steps and cycles.
+    pub patience: u32,
     /// The program must fault, with a cause that holds this text.
     pub fault: Option<String>,
 }
 
 impl From<Options> for Plan {
     fn from(options: Options) -> Plan {
-        Plan { options, is_evaluator_alone: false, fault: None }
+        Plan { options, engine: Engine::Processor, patience: 1, fault: None }
     }
 }
 
@@ -109,7 +121,8 @@ impl Call {
     }
 
     fn usual_limit(&self) -> u64 {
-        flow_eval::step_limit(self.bytes().iter().map(|input| input.len()).sum())
+        let limit = flow_eval::step_limit(self.bytes().iter().map(|input| input.len()).sum());
+        limit.saturating_mul(self.plan.patience.into())
     }
 
     /// Whether memory has changed in a way that the evaluator cannot follow. A reset loads the job anew.

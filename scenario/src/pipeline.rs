@@ -8,7 +8,7 @@ use flow_data::Stream;
 use flow_eval::{Cause, Fault};
 use flow_lang::{Mode, Parameter};
 
-use crate::call::{Call, Ending, timed};
+use crate::call::{Call, Ending, Engine, timed};
 use crate::report::{ExpectedFault, Report};
 use crate::simulation::{self, Action, Simulation};
 use crate::{Error, Kind, Result, Session, progress, verdict};
@@ -21,13 +21,14 @@ pub struct Finished {
 
 impl Session {
     pub(crate) fn execute(&mut self, call: Rc<Call>) -> Result<Finished> {
-        if !call.plan.is_evaluator_alone {
+        if call.plan.engine == Engine::Processor {
             let simulation = self.start(call, false)?;
             return self.finish(simulation);
         }
         self.latest = None;
         let ((evaluated, seconds), ()) = call.evaluate_beside(|_| ());
-        let mut report = Report { evaluated: true, ..Report::new(&call) };
+        let mut report =
+            Report { evaluated: true, host: call.plan.engine == Engine::Host, ..Report::new(&call) };
         report.totals.seconds.evaluate = seconds;
         Ok(self.conclude(&call, verdict::judge(&call, Some(evaluated), None, false)?, report))
     }

@@ -34,6 +34,8 @@ pub struct Report {
     /// Whether the evaluator ran, and whether the reference simulator did.
     pub evaluated: bool,
     pub simulated: bool,
+    /// Whether it is the host's work, which the processor was never meant to do.
+    pub host: bool,
     /// Those in mid-run. The figures count from the last.
     pub resets: usize,
     pub fault: Option<ExpectedFault>,
@@ -158,7 +160,8 @@ impl Totals {
 impl Status {
     /// Of runs whose checks all held.
     pub fn of(runs: &[Report]) -> Status {
-        if runs.iter().all(|run| run.simulator.is_some() || run.board.is_some()) {
+        let has_hardware = |run: &Report| run.simulator.is_some() || run.board.is_some();
+        if runs.iter().any(has_hardware) && runs.iter().all(|run| run.host || has_hardware(run)) {
             Status::Pass
         } else {
             Status::ReferenceOnly

@@ -12,6 +12,13 @@ use crate::timeline;
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Report { program, machine, lanes, totals, .. } = self;
+        if self.host {
+            return writeln!(
+                f,
+                "\x1b[1m{program}\x1b[0m on the host: {:.2} seconds",
+                totals.seconds.evaluate
+            );
+        }
         writeln!(f, "\x1b[1m{program}\x1b[0m on {machine} ({})", counted(u64::from(*lanes), "lane"))?;
         let mut row = |title: &str, text: String| match text.as_str() {
             "" => Ok(()),

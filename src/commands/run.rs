@@ -117,7 +117,8 @@ fn print_summary(outcome: &Outcome) -> Result<()> {
 
 /// Which of evaluator and reference took part in every run.
 fn models(runs: &[Report]) -> &'static str {
-    match (runs.iter().all(|run| run.evaluated), runs.iter().all(|run| run.simulated)) {
+    let simulated = runs.iter().any(|run| run.simulated) && runs.iter().all(|run| run.simulated || run.host);
+    match (runs.iter().all(|run| run.evaluated), simulated) {
         (true, true) => "evaluator = reference",
         (false, true) => "reference",
         (_, false) => "every check held",

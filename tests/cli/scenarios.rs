@@ -160,6 +160,47 @@ fn the_report_says_which_engines_ran() {
 }
 
 #[test]
+fn the_hosts_runs_neither_spoil_a_pass_nor_make_one() {
+    let here = Workspace::new();
+    let host = r#"run("scale.flow", #{ gain: 2, x: [1] }, #{ engine: "host" });"#;
+    scenario(&here, host, "").exits(0).prints("on the host").prints("evaluator = reference = RTL");
+    assert_eq!(scenario(&here, host, "--json").json()["status"], "pass");
+    assert_eq!(here.write("s.rhai", host).flow("run s.rhai --json").json()["status"], "reference-only");
+}
+
+#[test]
+fn streams_are_cut_and_joined_and_pictures_described() {
+    let here = Workspace::new();
+    let script = r#"
+        let y = r.outputs.y;
+        assert_eq(y.slice(1..3) + y.slice(0..1) + y.slice(3..3), [4, 6, 2]);
+        let picture = save("p.png", (y + y).chunks(3), #{ width: 1, height: 2 });
+        assert_eq(picture.describe(), #{ width: 1, height: 2, frames: 1, channels: 3, bits: 8 });
+        assert_eq(save("t.txt", "some text").text(), "some text");
+        let video = save("v.y4m", #{ y: y, cb: y.slice(0..2), cr: y.slice(1..3) }, #{ width: 3, height: 1, frame_rate: [30, 7] });
+        save("again.y4m", video.planes());"#;
+    scenario(&here, script, "--rtl none").exits(0);
+    assert_eq!(
+        here.bytes("flow-out/s/again.y4m"),
+        b"YUV4MPEG2 W3 H1 F30:7 Ip A1:1 C420jpeg\nFRAME\n\x02\x04\x06\x02\x04\x04\x06"
+    );
+    for (line, status, cause) in [
+        ("r.outputs.y.slice(2..4)", 1, "no records 2..4"),
+        ("r.outputs.y.chunks(2)", 2, "not whole chunks"),
+        (r#"r.outputs.y + stream("u8", [])"#, 2, "cannot join"),
+        (r#"save("v.y4m", r.outputs.y, #{ width: 3, height: 1 }).planes()"#, 2, "`Cmono`, but 4:2:0"),
+        (
+            r#"let y = r.outputs.y; save("v.y4m", #{ y: y, cb: y, cr: y }, #{ width: 3, height: 1 })"#,
+            2,
+            "needs 2",
+        ),
+        (r#"file("x.csv").describe()"#, 2, "must be a .png"),
+    ] {
+        scenario(&here, line, "--rtl none").exits(status).complains(cause);
+    }
+}
+
+#[test]
 fn a_fault_must_be_the_one_expected() {
     let here = Workspace::new();
     let line = |cause| {

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
-use flow_data::{Media, Outputs, Stream};
-use rhai::{Dynamic, Engine, Map};
+use flow_data::{Media, Outputs, Picture, Planes, Stream};
+use rhai::{Array, Dynamic, Engine, Map};
 
 use super::values::{Records, positive, scalar};
 use super::{Shared, State};
@@ -14,6 +14,8 @@ use crate::{Error, OUT_DIR, Place, Result};
 /// Where `--out` wants a stream, if anywhere.
 #[derive(Clone)]
 struct Output(Option<PathBuf>);
+
+const PLANES: [&str; 3] = ["y", "cb", "cr"];
 
 const IN: usize = 0;
 const OUT: usize = 1;
@@ -31,6 +33,12 @@ pub fn register(engine: &mut Engine, shared: &Shared) {
         .register_fn("output", function!(shared, |state, name: &str| state.output(name)))
         .register_fn("file", function!(shared, |state, name: &str| Ok(state.caller().sibling(name))))
         .register_fn("read", function!(shared, |state, file: Place, ty: &str| state.read(file, ty)))
+        .register_fn(
+            "text",
+            function!(shared, |state, file: Place| Ok(file.read_text(&mut state.session.outputs)?)),
+        )
+        .register_fn("describe", function!(shared, |state, file: Place| state.describe(&file)))
+        .register_fn("planes", function!(shared, |state, file: Place| state.planes(&file)))
         .register_fn(
             "write",
             function!(shared, |state, to: Output, value: Dynamic| state.write(to, value, &Map::new())),
@@ -76,6 +84,32 @@ impl State {
     fn read(&mut self, file: Place, ty: &str) -> Result<Records> {
         let stream = Stream::decode(file.path(), &file.read(&mut self.session.outputs)?, &scalar(ty)?)?;
         Ok(Records { name: file.to_string(), stream: Rc::new(stream) })
+    }
+
+    fn describe(&mut self, file: &Place) -> Result<Map> {
+        let Picture { size, frames, channels, bits, chroma, frame_rate } =
+            Picture::describe(file.path(), &file.read(&mut self.session.outputs)?)?;
+        let counts = [
+            ("width", size.0),
+            ("height", size.1),
+            ("frames", frames),
+            ("channels", channels),
+            ("bits", bits.into()),
+        ];
+        let mut map: Map =
+            counts.into_iter().map(|(key, count)| (key.into(), (count as i64).into())).collect();
+        map.extend(chroma.map(|format| ("chroma".into(), format.into())));
+        let fraction = |(frames, seconds): (u32, u32)| vec![i64::from(frames), i64::from(seconds)].into();
+        map.extend(frame_rate.map(|rate| ("frame_rate".into(), fraction(rate))));
+        Ok(map)
+    }
+
+    fn planes(&mut self, file: &Place) -> Result<Map> {
+        let Planes(planes) = Planes::decode(file.path(), &file.read(&mut self.session.outputs)?)?;
+        let named = PLANES.into_iter().zip(planes).map(|(key, plane)| {
+            (key.into(), Dynamic::from(Records { name: format!("{key} of {file}"), stream: Rc::new(plane) }))
+        });
+        Ok(named.collect())
     }
 
     fn write(&mut self, Output(path): Output, value: Dynamic, media: &Map) -> Result<()> {
@@ -132,11 +166,23 @@ fn place_under(mut path: PathBuf, name: &str) -> Result<PathBuf> {
 enum Contents {
     Text(String),
     Stream(Rc<Stream>, Media),
+    Planes(Box<Planes>),
 }
 
 impl Contents {
     fn of(value: Dynamic, media: &Map) -> Result<Contents> {
         let media = media_of(media)?;
+        if let Ok(map) = value.as_map_ref() {
+            let [y, cb, cr] = PLANES.map(|key| {
+                let plane = map.get(key).and_then(|plane| plane.clone().try_cast::<Records>());
+                let plane = plane.ok_or_else(|| Error::bad_input(format!("the video has no stream `{key}`")));
+                plane.map(|Records { stream, .. }| Stream {
+                    media: media.or(stream.media),
+                    ..Stream::clone(&stream)
+                })
+            });
+            return Ok(Contents::Planes(Planes([y?, cb?, cr?]).into()));
+        }
         match value.try_cast_result::<Records>() {
             Ok(records) => Ok(Contents::Stream(records.stream, media)),
             Err(value) => value.into_string().map(Contents::Text).map_err(|found| {
@@ -148,6 +194,7 @@ impl Contents {
     fn encode(self, path: &Path) -> Result<Vec<u8>> {
         Ok(match self {
             Contents::Text(text) => text.into(),
+            Contents::Planes(planes) => planes.encode(path)?,
             Contents::Stream(stream, media) if media == Media::default() => stream.encode(path)?,
             Contents::Stream(stream, media) => {
                 Stream { media: media.or(stream.media), ..Stream::clone(&stream) }.encode(path)?
@@ -157,13 +204,22 @@ impl Contents {
 }
 
 fn media_of(map: &Map) -> Result<Media> {
-    let keys = ["width", "height", "rate"];
+    let keys = ["width", "height", "rate", "frame_rate"];
     if let Some(key) = map.keys().find(|key| !keys.contains(&key.as_str())) {
         return Err(Error::unknown("property", key, keys));
     }
-    let [width, height, rate] = keys.map(|key| map.get(key).map(|value| positive(key, value)).transpose());
+    let [width, height, rate] =
+        ["width", "height", "rate"].map(|key| map.get(key).map(|value| positive(key, value)).transpose());
     Ok(Media {
         size: width?.zip(height?).map(|(width, height)| (width as usize, height as usize)),
         rate: rate?,
+        frame_rate: map.get("frame_rate").map(frame_rate).transpose()?,
     })
+}
+
+fn frame_rate(value: &Dynamic) -> Result<(u32, u32)> {
+    match value.clone().try_cast::<Array>().as_deref() {
+        Some([frames, seconds]) => Ok((positive("frame_rate", frames)?, positive("frame_rate", seconds)?)),
+        _ => Ok((positive("frame_rate", value)?, 1)),
+    }
 }

@@ -3,14 +3,15 @@
 use flow_compiler::Level;
 use rhai::{Dynamic, Map};
 
-use super::values::integer;
-use crate::call::Plan;
+use super::values::{integer, positive};
+use crate::call::{Engine, Plan};
 use crate::{Error, Result, Rtl};
 
 /// Those that decide the image.
 pub const COMPILING: [&str; 3] = ["entry", "machine", "optimise"];
-const RUNNING: [&str; 7] = ["engine", "rtl", "seed", "memory_latency", "stalls", "max_cycles", "fault"];
-const ENGINES: [&str; 5] = ["evaluator", "reference", "verilator", "icarus", "netlist"];
+const RUNNING: [&str; 8] =
+    ["engine", "rtl", "seed", "memory_latency", "stalls", "max_cycles", "patience", "fault"];
+const ENGINES: [&str; 6] = ["host", "evaluator", "reference", "verilator", "icarus", "netlist"];
 
 impl Plan {
     /// With the options that the scenario gives in place of its own. The machine is the caller's to take.
@@ -26,11 +27,12 @@ impl Plan {
                 "optimise" if integer::<u8>(key, value)? == 0 => options.level = Level::Naive,
                 "optimise" => options.level = Level::Overlapped,
                 "engine" => self.choose_engine(&value.to_string())?,
-                "rtl" => (options.rtl, self.is_evaluator_alone) = (Some(value.to_string().parse()?), false),
+                "rtl" => (options.rtl, self.engine) = (Some(value.to_string().parse()?), Engine::Processor),
                 "seed" => options.seed = integer(key, value)?,
                 "memory_latency" => options.memory_latency = integer(key, value)?,
                 "stalls" => options.stalls = integer(key, value)?,
                 "max_cycles" => options.max_cycles = Some(integer(key, value)?),
+                "patience" => self.patience = positive(key, value)?,
                 "fault" => self.fault = Some(text(key, value)?),
                 _ => return Err(Error::unknown("option", key, COMPILING.into_iter().chain(RUNNING))),
             }
@@ -39,9 +41,15 @@ impl Plan {
     }
 
     fn choose_engine(&mut self, name: &str) -> Result<()> {
-        self.is_evaluator_alone = name == "evaluator";
+        self.engine = match name {
+            "host" => Engine::Host,
+            "evaluator" => Engine::Evaluator,
+            _ => Engine::Processor,
+        };
         match name {
-            "evaluator" | "reference" => (self.options.rtl, self.options.rtl_dir) = (Some(Rtl::None), None),
+            "host" | "evaluator" | "reference" => {
+                (self.options.rtl, self.options.rtl_dir) = (Some(Rtl::None), None)
+            }
             _ if ENGINES.contains(&name) => self.options.rtl = Some(name.parse()?),
             _ => return Err(Error::unknown("engine", name, ENGINES)),
         }

@@ -11,7 +11,7 @@ use rhai::{Array, Dynamic, Engine, Map};
 
 use super::values::{Records, integer, scalar};
 use super::{Shared, State, runs};
-use crate::call::Call;
+use crate::call::{self, Call};
 use crate::simulation::{Action, Simulation};
 use crate::{Error, Result};
 
@@ -54,7 +54,7 @@ pub fn register(engine: &mut Engine, shared: &Shared) {
 
 impl Stepped {
     pub(super) fn start(state: &mut State, call: Rc<Call>) -> Result<Stepped> {
-        if call.plan.is_evaluator_alone || call.plan.options.port.is_some() {
+        if call.plan.engine != call::Engine::Processor || call.plan.options.port.is_some() {
             return Err(Error::bad_input("only a simulator can be stepped, not the evaluator or a board"));
         }
         let stepped = Stepped(Rc::new(RefCell::new(Some(state.session.start(call, true)?))));

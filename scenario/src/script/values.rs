@@ -1,10 +1,12 @@
 //! Streams and numbers as a scenario sees them: only `i64`, `f64` and `bool`, in arrays and maps.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use fastrand::Rng;
 use flow_data::{Number, Stream};
 use flow_lang::{Scalar, Type, Value};
+use itertools::Itertools;
 use rhai::{Array, Dynamic, Engine, Map};
 
 use super::{Shared, State};
@@ -29,6 +31,13 @@ pub fn register(engine: &mut Engine, shared: &Shared) {
     engine
         .register_indexer_get(function!(shared, |_, records: &mut Records, index: i64| records.record(index)))
         .register_fn(
+            "slice",
+            function!(shared, |_, records: Records, range: Range<i64>| records.slice(range)),
+        )
+        .register_fn("chunks", function!(shared, |_, records: Records, count: i64| records.chunks(count)))
+        .register_fn("flatten", function!(shared, |_, records: Records| records.flattened()))
+        .register_fn("+", function!(shared, |_, first: Records, second: Records| first.joined(&second)))
+        .register_fn(
             "stream",
             function!(shared, |state, ty: &str, numbers: Array| stream(state, ty, numbers)),
         )
@@ -48,6 +57,50 @@ pub fn register(engine: &mut Engine, shared: &Shared) {
 }
 
 impl Records {
+    fn with(&self, ty: Type, bytes: Vec<u8>) -> Records {
+        Records { name: self.name.clone(), stream: Rc::new(Stream { ty, bytes, media: self.stream.media }) }
+    }
+
+    fn slice(&self, range: Range<i64>) -> Result<Records> {
+        let (Stream { ty, bytes, .. }, records) = (&*self.stream, self.stream.records());
+        if ![0, range.start, range.end, records as i64].is_sorted() {
+            return Err(Error::failed(format!("{} has no records {range:?}: it has {records}", self.name)));
+        }
+        Ok(self
+            .with(ty.clone(), bytes[range.start as usize * ty.size()..range.end as usize * ty.size()].into()))
+    }
+
+    fn chunks(&self, count: i64) -> Result<Records> {
+        let (count, records) = (positive("chunks", &count.into())? as usize, self.stream.records());
+        if !records.is_multiple_of(count) {
+            return Err(Error::bad_input(format!(
+                "the {records} records of {} are not whole chunks of {count}",
+                self.name
+            )));
+        }
+        Ok(self.with(Type::array(self.stream.ty.clone(), count), self.stream.bytes.clone()))
+    }
+
+    fn flattened(&self) -> Result<Records> {
+        let Stream { ty, bytes, .. } = &*self.stream;
+        let scalar = ty.scalars().into_iter().map(|(_, scalar)| scalar).all_equal_value();
+        let scalar =
+            scalar.map_err(|_| Error::bad_input(format!("the scalars of `{ty}` are not of one type")))?;
+        Ok(self.with(scalar.into(), bytes.clone()))
+    }
+
+    fn joined(&self, second: &Records) -> Result<Records> {
+        let (ours, theirs) = (&*self.stream, &*second.stream);
+        if ours.ty != theirs.ty {
+            return Err(Error::bad_input(format!(
+                "cannot join a stream of `{}` and one of `{}`",
+                ours.ty, theirs.ty
+            )));
+        }
+        let (bytes, media) = ([&ours.bytes[..], &theirs.bytes].concat(), ours.media.or(theirs.media));
+        Ok(Records { name: self.name.clone(), stream: Rc::new(Stream { ty: ours.ty.clone(), bytes, media }) })
+    }
+
     fn record(&self, index: i64) -> Result<Dynamic> {
         let Stream { ty, bytes, .. } = &*self.stream;
         let record = usize::try_from(index).ok().and_then(|index| bytes.chunks(ty.size()).nth(index));
