@@ -36,7 +36,7 @@ if count !in 1..=1024 || !(cutoff > 0.0 && cutoff <= 0.5) {
     refuse("taps must be from 1 to 1,024, and cutoff above 0 and at most 0.5");
 }
 let taps = if taps == () { low_pass(count, cutoff) } else { taps.read("i16").to_array() };
-let channels = if sound == () { 1 } else { sound.describe().channels };
+let channels = if sound == () { 1 } else { sound.channels() };
 let arguments = #{ TAPS: taps.len, CHANNELS: channels, taps: taps, sound: sound ?? rising_tone(16000) };
 let result = run("fir.flow", arguments).outputs.filtered;
 

@@ -17,6 +17,7 @@ use flow_lang::Type;
 pub use files::{Outputs, text};
 pub use number::Number;
 pub use picture::{Picture, Planes};
+pub use wav::sound_channels;
 
 /// What is wrong with which file.
 #[derive(Clone, Debug, thiserror::Error)]

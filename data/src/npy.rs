@@ -25,7 +25,12 @@ pub fn decode(contents: &[u8], ty: &Type) -> Result<Vec<u8>, Problem> {
     }
     let mut item = Item { layout: Layout { scalars: Vec::new(), size: 0 }, big_endian: Vec::new() };
     item.add(&header.dtype())?;
-    check_shape(&shape, item.layout.scalars.len(), ty)?;
+    match header.dtype() {
+        DType::Plain(plain) if plain.type_char() == TypeChar::Complex => {
+            check_shape(&[&shape[..], &[2]].concat(), 1, ty)?
+        }
+        _ => check_shape(&shape, item.layout.scalars.len(), ty)?,
+    }
 
     let mut data =
         if header.order() == Order::Fortran { in_c_order(data, &shape, size) } else { data.to_vec() };
@@ -74,6 +79,11 @@ impl Item {
             DType::Array(len, _) if *len > Type::MAX_SIZE as u64 => Err(unsupported(dtype)),
             DType::Array(len, element) => (0..*len).try_for_each(|_| self.add(element)),
             DType::Record(fields) => fields.iter().try_for_each(|field| self.add(&field.dtype)),
+            // A real part, and an imaginary one.
+            DType::Plain(plain) if plain.type_char() == TypeChar::Complex => {
+                let part = format!("{}f{}", plain.endianness().to_str(), plain.size_field() / 2);
+                self.add(&DType::Array(2, DType::Plain(part.parse()?).into()))
+            }
             DType::Plain(plain) => {
                 let start = self.layout.size;
                 self.layout.size += plain.size_field() as usize;

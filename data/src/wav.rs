@@ -1,17 +1,30 @@
 //! Sound: a record is one instant, with a value for each channel. Samples are not rescaled.
 
 use std::io::Cursor;
+use std::path::Path;
 
 use flow_lang::{Scalar, Type};
 use hound::{SampleFormat, WavReader, WavSpec, WavWriter};
 
-use crate::{Media, Number, Problem, Stream, samples};
+use crate::{Error, Media, Number, Problem, Stream, extension, samples};
 
 /// For a stream that no sound went into.
 const DEFAULT_RATE: u32 = 48_000;
 
+fn open(contents: &[u8]) -> Result<WavReader<&[u8]>, String> {
+    WavReader::new(contents).map_err(|cause| format!("not a PCM or float wav file: {cause}"))
+}
+
+/// How many channels a `.wav` file has. Any other holds one.
+pub fn sound_channels(path: &Path, contents: &[u8]) -> Result<u16, Error> {
+    if extension(path) != "wav" {
+        return Ok(1);
+    }
+    open(contents).map(|reader| reader.spec().channels).map_err(|problem| Error::new(path, problem))
+}
+
 pub fn decode(contents: &[u8], ty: &Type) -> Result<(Vec<u8>, Media), Problem> {
-    let reader = WavReader::new(contents).map_err(|cause| format!("not a PCM or float wav file: {cause}"))?;
+    let reader = open(contents)?;
     let spec = reader.spec();
     samples::expect_channels(ty, spec.channels.into(), "instant")?;
     let numbers: Box<dyn Iterator<Item = hound::Result<Number>>> = match spec.sample_format {

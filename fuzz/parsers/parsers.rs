@@ -29,7 +29,9 @@ impl Loader for NoFiles {
 }
 
 fn source(bytes: &[u8]) {
-    if let Err(errors) = flow_front::check("main.flow", &String::from_utf8_lossy(bytes), &NoFiles, "main", &[]) {
+    if let Err(errors) =
+        flow_front::check("main.flow", &String::from_utf8_lossy(bytes), &NoFiles, "main", &[])
+    {
         assert!(!errors.render(false).is_empty());
     }
 }
@@ -43,17 +45,24 @@ fn assembly(bytes: &[u8]) {
 
 /// Tries the bytes as they are, and with a checksum that lets them past the first check.
 fn image(bytes: &[u8]) {
-    let (mut mended, checksum) = (bytes.to_vec(), 4 * Header::Checksum as usize..4 * Header::Checksum as usize + 4);
+    let (mut mended, checksum) =
+        (bytes.to_vec(), 4 * Header::Checksum as usize..4 * Header::Checksum as usize + 4);
     if mended.len() >= checksum.end {
         mended[checksum.clone()].fill(0);
         let sum = crc32fast::hash(&mended);
         mended[checksum].copy_from_slice(&sum.to_le_bytes());
     }
-    [bytes, &mended].into_iter().flat_map(|bytes| Image::from_bytes(&MACHINE, bytes)).for_each(|image| round_trip(&image));
+    [bytes, &mended]
+        .into_iter()
+        .flat_map(|bytes| Image::from_bytes(&MACHINE, bytes))
+        .for_each(|image| round_trip(&image));
 }
 
 fn round_trip(image: &Image) {
     let again = flow_asm::assemble("again.s", &flow_asm::disassemble(image, &MACHINE), &MACHINE);
     let again = again.unwrap_or_else(|errors| panic!("{errors}"));
-    assert!(again.to_bytes(&MACHINE).expect("what assembles encodes") == image.to_bytes(&MACHINE).expect("it was read"));
+    assert!(
+        again.to_bytes(&MACHINE).expect("what assembles encodes")
+            == image.to_bytes(&MACHINE).expect("it was read")
+    );
 }

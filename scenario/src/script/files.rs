@@ -38,6 +38,7 @@ pub fn register(engine: &mut Engine, shared: &Shared) {
             function!(shared, |state, file: Place| Ok(file.read_text(&mut state.session.outputs)?)),
         )
         .register_fn("describe", function!(shared, |state, file: Place| state.describe(&file)))
+        .register_fn("channels", function!(shared, |state, file: Place| state.channels(&file)))
         .register_fn("planes", function!(shared, |state, file: Place| state.planes(&file)))
         .register_fn(
             "write",
@@ -102,6 +103,10 @@ impl State {
         let fraction = |(frames, seconds): (u32, u32)| vec![i64::from(frames), i64::from(seconds)].into();
         map.extend(frame_rate.map(|rate| ("frame_rate".into(), fraction(rate))));
         Ok(map)
+    }
+
+    fn channels(&mut self, file: &Place) -> Result<i64> {
+        Ok(flow_data::sound_channels(file.path(), &file.read(&mut self.session.outputs)?)?.into())
     }
 
     fn planes(&mut self, file: &Place) -> Result<Map> {

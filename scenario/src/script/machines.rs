@@ -23,6 +23,7 @@ pub fn register(engine: &mut Engine, shared: &Shared) {
         .register_get("name", |machine: &mut Chosen| machine.name.clone())
         .register_get("lanes", |machine: &mut Chosen| i64::from(machine.lanes))
         .register_get("bus_bits", |machine: &mut Chosen| 8 * i64::from(machine.bus_bytes))
+        .register_get("srf_lane_bytes", |machine: &mut Chosen| i64::from(machine.bank_bytes))
         .register_get("hash", |machine: &mut Chosen| i64::from(machine.hash()))
         .register_fn("machine", function!(shared, |state| state.machine(None)))
         .register_fn("machine", function!(shared, |state, given: Dynamic| state.machine(Some(&given))))
