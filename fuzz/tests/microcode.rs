@@ -126,3 +126,13 @@ fn a_hang_ends_by_itself_and_says_who_waits() {
         "{endless}"
     );
 }
+
+/// Many more than the RTL has time for: each is legal, ends, and leaves memory as its transfers should.
+#[test]
+fn the_reference_alone() {
+    for machine in [Machine::load("imagine").unwrap(), Machine::parse("odd", ODD).unwrap()] {
+        for seed in 1000..1300 {
+            Case::random(&machine, seed).check(None).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        }
+    }
+}

@@ -4,7 +4,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use clap::Args;
 use flow_compiler::Level;
 use flow_mutation::{Findings, Progress, Regression};
-use flow_scenario::{Error, Options, Request, Result, Rtl, counted, showing};
+use flow_regress::Selection;
+use flow_scenario::{Error, OUT_DIR, Options, Request, Result, Rtl, counted, showing};
 
 /// Plant faults in the Verilog, and see that the tests catch them
 #[derive(Args)]
@@ -18,6 +19,9 @@ Examples:
 pub struct Mutate {
     /// Scenarios, or folders to search
     paths: Vec<PathBuf>,
+    /// Leave out the scenarios whose path holds this text
+    #[arg(long, value_name = "TEXT")]
+    skip: Vec<String>,
     /// A preset (see `flow list`) or a .toml file
     #[arg(long, value_name = "M", default_value = "default")]
     machine: String,
@@ -48,7 +52,14 @@ impl Mutate {
         }
         let machine = flow_scenario::load_machine(&self.machine, &mut Default::default())?;
         let mut regression = Regression::new(&machine);
-        let scenarios = self.paths.clone();
+        let all = Selection {
+            paths: &self.paths,
+            filters: &[],
+            skips: &self.skip,
+            shard: None,
+            out_dir: OUT_DIR.as_ref(),
+        };
+        let scenarios = if self.paths.is_empty() { Vec::new() } else { all.scenarios()? };
         showing(|| "running random microcode".into(), || regression.add_random(0..self.images))?;
         for scenario in &scenarios {
             regression.record(|| self.run(scenario))?;

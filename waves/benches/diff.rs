@@ -9,7 +9,7 @@ use flow_waves::{Signal, Writer};
 
 const DUMP_BYTES: u64 = 1 << 30;
 /// The 8x8 blocks whose transform makes dumps of that size.
-const BLOCKS: usize = 15_000;
+const BLOCKS: usize = 25_500;
 const ROUNDS: usize = 2;
 
 fn main() -> io::Result<()> {

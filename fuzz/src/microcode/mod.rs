@@ -1,5 +1,6 @@
 //! Random legal images, which no compiler would make, for the reference and the RTL.
 
+mod host;
 mod kernels;
 mod memory;
 mod program;
@@ -9,7 +10,7 @@ mod words;
 use std::ops::ControlFlow;
 
 use fastrand::Rng;
-use flow_cosim::{Error, Finished, Model, Run};
+use flow_cosim::{Error, Finished, Lockstep, Model, Run};
 use flow_machine::host::Fault;
 use flow_machine::image::Header;
 use flow_machine::{Image, Machine};
@@ -79,7 +80,9 @@ impl<'a> Case<'a> {
     }
 
     fn run(&self, model: Option<&Model>) -> Result<Finished, Error> {
-        flow_cosim::run(self.to_run(), model, |_| ControlFlow::Continue(()))
+        let mut lockstep = Lockstep::new(self.to_run(), model, false)?;
+        host::meddle(&mut lockstep, &mut Rng::with_seed(!self.timing.seed), self.addresses)?;
+        lockstep.finish(|_| ControlFlow::Continue(()))
     }
 
     /// Runs it in lockstep with the model, if there is one, and checks its fault and what its transfers left in
