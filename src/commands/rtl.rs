@@ -110,13 +110,14 @@ fn add_testbench(
 ) -> Result<String> {
     let outcome = flow_scenario::run(target, request);
     outcome.written?;
-    let run = outcome.runs.iter().rfind(|run| run.machine == machine.name).ok_or_else(|| {
-        Error::bad_input(format!(
-            "{} runs nothing on {}: give the --machine that it uses",
-            target.display(),
-            machine.name
-        ))
-    })?;
+    let run =
+        outcome.runs.iter().rfind(|run| run.simulated && run.machine == machine.name).ok_or_else(|| {
+            Error::bad_input(format!(
+                "{} runs nothing on {}: give the --machine that it uses",
+                target.display(),
+                machine.name
+            ))
+        })?;
     files.extend(
         run.testbench
             .iter()

@@ -170,7 +170,7 @@ impl Selector<'_> {
         for run in loose.chunks(2) {
             match *run {
                 [a, b] if worth_it => {
-                    if self.graph.depth(a.value) == self.graph.depth(b.value) {
+                    if a.value != b.value && self.graph.depth(a.value) == self.graph.depth(b.value) {
                         self.couples.extend([a.value, b.value].map(|value| (value, [a.value, b.value])));
                     }
                     pairs.push([a, b]);

@@ -16,7 +16,7 @@ use crate::runtime::access::Access;
 use crate::runtime::copy;
 use crate::runtime::drain::Outlet;
 use crate::runtime::scoreboard::move_apart;
-use crate::runtime::strips::{Channel, KernelCall, Pipeline, Route};
+use crate::runtime::strips::{Channel, KernelCall, Pipeline, Route, Saved};
 
 /// A state whose last values go to a stream.
 struct Kept {
@@ -85,12 +85,17 @@ impl<'a> Generator<'a> {
             });
         }
         if chain.links[0].reruns(&self.context) {
-            let states = planned.buffers[0]
-                .iter()
-                .filter(|(role, _)| matches!(role, Role::State { .. }))
-                .map(|(_, &buffer)| buffer);
-            let saved = states.sorted().map(|buffer| {
-                (buffer, self.for_each_lane(planned.plan.buffers[buffer].bytes, &chain.links[0]))
+            let link = &chain.links[0];
+            let states = link.args.iter().enumerate().filter_map(|(param, argument)| match argument {
+                Argument::State { initial, .. } => {
+                    Some((*planned.buffers[0].get(&Role::State { param })?, initial.ty.size() as u32))
+                }
+                _ => None,
+            });
+            let saved = states.map(|(buffer, bytes)| Saved {
+                buffer,
+                bytes,
+                address: self.for_each_lane(bytes, link),
             });
             pipeline.reruns = Some(saved.collect());
         }

@@ -30,8 +30,15 @@ pub struct Pipeline<'p> {
     pub stores: Vec<Channel>,
     pub outlets: Vec<Outlet>,
     /// If a strip may push more than there is room for, it runs again for the rest. These buffers are first put back
-    /// as they were, from these addresses in memory.
-    pub reruns: Option<Vec<(usize, Word)>>,
+    /// as they were.
+    pub reruns: Option<Vec<Saved>>,
+}
+
+/// The first bytes of a buffer, which are all that was ever written, and their place in memory.
+pub struct Saved {
+    pub buffer: usize,
+    pub bytes: u32,
+    pub address: Word,
 }
 
 /// A stream, and its buffer in the plan.
@@ -251,18 +258,13 @@ impl Pipeline<'_> {
         b: &mut Builder,
         masks: &Masks,
         strip: Strip,
-        saved: &[(usize, Word)],
+        saved: &[Saved],
         size: Variable,
     ) {
         let move_states = |b: &mut Builder, queue| {
-            for (buffer, address) in saved {
+            for Saved { buffer, bytes, address } in saved {
                 let buffer = &self.plan.buffers[*buffer];
-                move_apart(
-                    b,
-                    queue,
-                    address.clone(),
-                    [buffer.bytes, buffer.address, banks(0, b.machine.lanes)],
-                );
+                move_apart(b, queue, address.clone(), [*bytes, buffer.address, banks(0, b.machine.lanes)]);
             }
             wait_for_all(b);
         };
