@@ -121,6 +121,7 @@ fn read(file) {
     let mesh = #{ positions: [0.0, 0.0, 0.0], uvs: [0.0, 0.0], normals: [0.0, 0.0, 0.0], corners: [] };
     let counts = [0, 0, 0];
     let faces = [];
+    let budget = 300000;
     for statement in statements(file) {
         let place = `${file}:${statement[0]}`;
         let words = statement[1];
@@ -128,7 +129,11 @@ fn read(file) {
             "v" => { mesh.positions += numbers(words, 3, 3, place); counts[0] += 1; }
             "vt" => { mesh.uvs += numbers(words, 1, 2, place); counts[1] += 1; }
             "vn" => { mesh.normals += numbers(words, 3, 3, place); counts[2] += 1; }
-            "f" => faces.push(#{ words: words.extract(1), counts: counts, place: place }),
+            "f" => { faces.push(#{ words: words.extract(1), counts: counts, place: place }); budget -= words.len - 1; }
+        }
+        // More would take a scenario past its limit of operations.
+        if budget < 0 {
+            refuse(`${place}: the faces have over 300,000 corners in all: simplify the mesh`);
         }
     }
     if faces.is_empty() {

@@ -197,6 +197,7 @@ TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
         (TRIANGLE + "f 1 2 x", 'mesh.obj:4: "x" is not an index'),
         (TRIANGLE + "f 1 2 3/1/1/1", 'mesh.obj:4: "3/1/1/1" is not a corner'),
         (TRIANGLE + "f 1 1 1", "at one point"),
+        pytest.param(TRIANGLE + ("f" + " 1" * 1000 + "\n") * 301, "mesh.obj:304: the faces have over", id="vast"),
     ],
 )
 def test_an_unusable_mesh_is_refused(flow, tmp_path, capfd, text, cause):
