@@ -8,6 +8,21 @@ fn rounded(number, digits) {
     round(number * 10.0 ** digits) / 10.0 ** digits
 }
 
+fn label(number) {
+    if number == round(number) && abs(number) < 1e15 { number.to_int() } else { rounded(number, 4) }
+}
+
+// The least round number of which five steps, from a multiple of it, cover the range.
+fn round_step(low, high) {
+    let unit = 10.0 ** floor(log(max(high - low, 1e-3) / 5.0));
+    for factor in [1.0, 2.0, 2.5, 3.0, 4.0, 5.0, 6.0, 8.0, 10.0] {
+        if (floor(low / unit / factor) + 5.0) * unit * factor >= high {
+            return unit * factor;
+        }
+    }
+    20.0 * unit
+}
+
 // Pairs of a place from 0 to 1 and a value.
 fn points(curve) {
     let last = max(curve.len - 1, 1).to_float();
@@ -35,8 +50,9 @@ fn draw(curves, x_label, x_end, y_label) {
             high = max(high, point[1]);
         }
     }
-    let span = if high > low { high - low } else { 1.0 };
-    let digits = if span < 100.0 { 2 } else { 0 };
+    let step = round_step(low, high);
+    let low = floor(low / step) * step;
+    let span = 5.0 * step;
     let svg = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 780 420" font-family="sans-serif" font-size="13">
 <rect width="780" height="420" fill="white"/>
 <text x="380" y="408" text-anchor="middle">${x_label}</text>
@@ -46,8 +62,8 @@ fn draw(curves, x_label, x_end, y_label) {
         let x = 120 + 104 * tick;
         let y = 370 - 70 * tick;
         svg += `<path d="M120 ${y}H640M${x} 20V370" stroke="#ddd" fill="none"/>
-<text x="112" y="${y + 4}" text-anchor="end">${rounded(low + span * tick / 5, digits)}</text>
-<text x="${x}" y="388" text-anchor="middle">${rounded(x_end * tick / 5.0, 2)}</text>
+<text x="112" y="${y + 4}" text-anchor="end">${label(low + step * tick)}</text>
+<text x="${x}" y="388" text-anchor="middle">${label(x_end * tick / 5.0)}</text>
 `;
     }
     for (curve, index) in curves {

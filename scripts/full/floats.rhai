@@ -1,5 +1,5 @@
 // Ten million cases of each operation against the host: the float units in lockstep, and software `f64` on the
-// reference simulator.
+// reference simulator, where it takes over a billion cycles.
 
 for seed in 0..10 {
     let cases = #{ seed: seed, count: 1000000 };
