@@ -3,6 +3,8 @@
 //! --set quantiser=4 (1 to 31)   --set group=12 (pictures from one I to the next)   --set fps=25 (default: the video's)
 //! --out bitstream=F.m2v   --out recon=F.y4m
 
+import "video_quality.rhai" as quality;
+
 // The standard's frame rates, by their codes from 1.
 const RATES = [[24000, 1001], [24, 1], [25, 1], [30000, 1001], [30, 1], [50, 1], [60000, 1001], [60, 1]];
 
@@ -60,8 +62,10 @@ let symbols = #{ sequence: sequence, motion: coded.motion, coded: coded.coded, r
 let bytes = run("mpeg2_bitstream.flow", symbols, host).outputs.bytes;
 
 let planes = compile("mpeg2_picture.flow", size, host + #{ entry: "planes" });
+let original = planes.run(#{ blocks: coded.source.flatten() }).outputs;
 let decoded = planes.run(#{ blocks: coded.recon.flatten() }).outputs;
-print(`${decoded.y.len / size.width / size.height} frames in ${bytes.len} bytes`);
+let figures = quality::measure(original.y, decoded.y, size.width, size.height);
+print(`${decoded.y.len / size.width / size.height} frames in ${bytes.len} bytes; luma ${quality::summary(figures)}`);
 
 bitstream.write(bytes);
 recon.write(decoded, size + #{ frame_rate: RATES[rate] });
