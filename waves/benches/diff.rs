@@ -1,4 +1,4 @@
-//! `flow diff` beside `wavediff`, on pairs of 1 GB dumps. Both must be on the PATH: `scripts/bench diff` sees to it.
+//! `flow diff` beside `wavediff`, on pairs of large dumps. Both must be on the PATH: `scripts/bench diff` sees to it.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter};
@@ -7,10 +7,10 @@ use std::process::Command;
 
 use flow_waves::{Signal, Writer};
 
-const DUMP_BYTES: u64 = 1 << 30;
-/// The 8x8 blocks whose transform makes dumps of that size.
+/// A gigabyte of these would take wavediff five minutes.
+const GATES_BYTES: u64 = 100_000_000;
+/// The 8x8 blocks whose transform makes dumps of 1 GB.
 const BLOCKS: usize = 25_500;
-const ROUNDS: usize = 2;
 
 fn main() -> io::Result<()> {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
@@ -20,8 +20,7 @@ fn main() -> io::Result<()> {
         write(folder)?;
         let megabytes = fs::metadata(folder.join("rtl.vcd"))?.len() / 1_000_000;
         let [ours, theirs] = [&["flow", "diff"][..], &["wavediff"]].map(|tool| {
-            let rounds = (0..ROUNDS).map(|_| measure(folder, tool));
-            let [wall, cpu, memory] = rounds.min_by(|a, b| a[0].total_cmp(&b[0])).expect("there are rounds");
+            let [wall, cpu, memory] = measure(folder, tool);
             println!("{name:<10}{megabytes:>9}  {:<10}{wall:>8.2}{cpu:>8.2}{memory:>8.1}", tool.join(" "));
             [wall, cpu]
         });
@@ -56,7 +55,7 @@ fn gates(folder: &Path) -> io::Result<()> {
     let path = folder.join("reference.vcd");
     let mut writer = Writer::new(BufWriter::new(File::create(&path)?), "top", &signals.collect::<Vec<_>>())?;
     let (mut rng, mut frame, mut cycle) = (fastrand::Rng::with_seed(1), [0; WORDS], 0);
-    while fs::metadata(&path)?.len() < DUMP_BYTES {
+    while fs::metadata(&path)?.len() < GATES_BYTES {
         frame.iter_mut().for_each(|word| *word ^= rng.u32(..) & rng.u32(..) & rng.u32(..));
         writer.frame(cycle, &frame, None)?;
         cycle += 1;

@@ -49,12 +49,14 @@ pub fn random(machine: &Machine, rng: &mut Rng, memory: Pages, flavour: Flavour)
         faults: Vec::new(),
         is_rough,
     };
+    // The code of the last halt lies under everything else, where any slip of the stack spoils it.
+    builder.push(0);
     builder.fill_banks();
     builder.arithmetic();
     builder.rounds_of_transfers();
     builder.kernel(flavour);
     builder.wait(ALL_SLOTS);
-    builder.halt(0);
+    builder.emit([Opcode::Halt.bare()]);
     let Builder { code, sections, transfers, faults, .. } = builder;
     Program {
         image: Image { controller: code, sections, manifest: String::new() },
@@ -83,11 +85,6 @@ impl Builder<'_> {
     fn wait(&mut self, slots: u32) {
         self.push(slots);
         self.emit([Opcode::Wait.bare()]);
-    }
-
-    fn halt(&mut self, code: u32) {
-        self.push(code);
-        self.emit([Opcode::Halt.bare()]);
     }
 
     /// Gives the new operation's slot as a mask.
@@ -144,7 +141,7 @@ impl Builder<'_> {
         let fills =
             [(BROADCAST, 0..bank_bytes), (banks(0, lanes), 0..kernels::OWN_BYTES), (banks(lanes, 1), own)];
         for (banks, bytes) in fills {
-            let transfer = self.transfers.fill(self.rng, banks, bytes);
+            let transfer = self.transfers.sequential(self.rng, Queue::Load, banks, bytes);
             self.transfer(Queue::Load, 0, transfer);
         }
     }
@@ -174,11 +171,10 @@ impl Builder<'_> {
 
     /// Halts, or goes to memory that is not there.
     fn perhaps_break_off(&mut self, queue: Queue, waits_for: u32, window: &Window) {
-        if !self.is_rough || !one_in(self.rng, 8) {
+        if !self.is_rough || !one_in(self.rng, 5) {
             return;
         }
-        let code = self.fault_code();
-        if self.rng.bool() {
+        if one_in(self.rng, 3) {
             let stray = transfers::random(self.rng, window, false);
             let (address, segment_stride, record_stride, row_stride) =
                 (self.transfers.memory.nowhere(), 3, 5, 7);
@@ -189,16 +185,21 @@ impl Builder<'_> {
             );
             self.faults.extend([Fault::ReadError, Fault::WriteError].map(|fault| fault as u32));
         } else {
-            for _ in 0..self.rng.u32(..4) {
-                let count = self.rng.i32(0..32);
-                self.emit([
-                    Opcode::Push.with(count),
-                    Opcode::Dup.bare(),
-                    Opcode::Shl.bare(),
-                    Opcode::Drop.bare(),
-                ]);
+            let code = self.fault_code();
+            self.push(code);
+            // A halt in the very cycles in which an idle engine starts.
+            if self.rng.bool() {
+                self.wait(ALL_SLOTS);
+                let start = window.bytes.start;
+                let short = self.transfers.sequential(
+                    self.rng,
+                    queue,
+                    banks(window.banks.start, 1),
+                    start..start + 4,
+                );
+                self.transfer(queue, 0, short);
             }
-            self.halt(code);
+            self.emit([Opcode::Halt.bare()]);
         }
     }
 
@@ -212,7 +213,7 @@ impl Builder<'_> {
         let words = self.machine.controller_bytes as i32 / 4;
         let [cell, other, routine] =
             [0, 1, 2].map(|which| words - 1 - which - 4 * self.rng.i32(0..words / 16));
-        let depth = self.rng.usize(..=STACK_WORDS - 4);
+        let depth = self.rng.usize(..=STACK_WORDS - 5);
         for _ in 0..depth {
             let word = corner_word(self.rng);
             self.push(word);

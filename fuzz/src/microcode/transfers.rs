@@ -33,10 +33,10 @@ impl<'a> Transfers<'a> {
         Transfers { machine, memory, banks: sizes.map(|bytes| vec![0; bytes as usize]).collect() }
     }
 
-    /// A load of `bytes` into each of some banks, in whole words.
-    pub fn fill(&mut self, rng: &mut Rng, banks: u32, bytes: Range<u32>) -> Transfer {
+    /// Moves `bytes` of each of some banks, from or to whole words.
+    pub fn sequential(&mut self, rng: &mut Rng, queue: Queue, banks: u32, bytes: Range<u32>) -> Transfer {
         let size = bytes.end - bytes.start;
-        self.fitting(rng, Queue::Load, |rng| Transfer::sequential(rng.u32(..) & !3, size, bytes.start, banks))
+        self.fitting(rng, queue, |rng| Transfer::sequential(rng.u32(..) & !3, size, bytes.start, banks))
     }
 
     pub fn random(&mut self, rng: &mut Rng, queue: Queue, window: &Window) -> Transfer {

@@ -36,6 +36,10 @@ pub fn corner_word(rng: &mut Rng) -> u32 {
 
 /// Sums, products and quotients of these overflow, underflow, cancel and tie.
 pub fn corner_float(rng: &mut Rng) -> u32 {
+    // Halving a subnormal is the only way to a quotient that ties.
+    if one_in(rng, 8) {
+        return pick(rng, &[0.5f32, 2.0, 2.0, -4.0]).to_bits();
+    }
     let near = pick(rng, &[0, 0, 12, 63, 102, 127, 127, 127, 151, 191, 254, 255]);
     let exponent = if rng.bool() { near } else { (near + rng.i32(-12..=12)).clamp(0, 254) };
     let fraction = match rng.u8(..6) {
