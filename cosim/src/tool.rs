@@ -80,8 +80,10 @@ impl Tool {
                 &["-O3", "--x-assign", "unique", "--x-initial", "unique", "--no-timing"],
                 // Look-up tables would differ by name from lane to lane.
                 &["-fno-table", VERILATOR_LANES.0],
-                &["-Wno-fatal", "-Wno-lint", "-Wno-style", "-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O0"],
-                &["-CFLAGS", "-fPIC -fvisibility=hidden -include flow_hooks.h", "-LDFLAGS", "-shared"],
+                &["-Wno-fatal", "-Wno-lint", "-Wno-style"],
+                // The hooks go to Verilator's own files only: a large model's must start with its precompiled header.
+                &["-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL='-O0 -include flow_hooks.h'"],
+                &["-CFLAGS", "-fPIC -fvisibility=hidden", "-LDFLAGS", "-shared"],
                 if has_coverage { &["--coverage-line", "--coverage-toggle"] } else { &[] },
                 &["--top-module", "flow_bench", VERILATOR_SHIM.0],
             ],

@@ -17,7 +17,7 @@ pub const ICARUS_TOP: File = harness!("flow_icarus.v");
 pub const VERILATOR_SHIM: File = harness!("flow_shim.cpp");
 /// Tells Verilator to build one lane for all.
 pub const VERILATOR_LANES: File = harness!("flow_lanes.vlt");
-/// Comes before every C++ file of that library.
+/// Comes before each file of Verilator's own in that library.
 pub const VERILATOR_HOOKS: File = harness!("flow_hooks.h");
 /// In place of [`BENCH`], for a whole board.
 pub const BOARD_BENCH: File = harness!("flow_board_bench.v");
