@@ -18,7 +18,7 @@ pub struct View<'a> {
 impl View<'_> {
     /// A save file, for `gtkwave FILE.gtkw`. It must lie beside the trace.
     pub fn gtkwave(&self) -> String {
-        // A line of flags applies to the lines after it. A label in braces keeps the scopes in view.
+        // A line of flags applies to the lines after it. A label in braces shows what follows its last dot.
         const BINARY: &str = "@28";
         const HEXADECIMAL: &str = "@22";
         const COMMENT: &str = "@200";
@@ -35,9 +35,10 @@ impl View<'_> {
         for (title, signals) in &self.groups {
             _ = writeln!(text, "{COMMENT}\n-{title}");
             for Signal { path, width, .. } in signals {
+                let label = path.replace('.', "/");
                 _ = match width {
-                    1 => writeln!(text, "{BINARY}\n+{{{path}}} {top}.{path}"),
-                    _ => writeln!(text, "{HEXADECIMAL}\n+{{{path}}} {top}.{path}[{}:0]", width - 1),
+                    1 => writeln!(text, "{BINARY}\n+{{{label}}} {top}.{path}"),
+                    _ => writeln!(text, "{HEXADECIMAL}\n+{{{label}}} {top}.{path}[{}:0]", width - 1),
                 };
             }
         }
