@@ -10,7 +10,7 @@ use super::stepping::Stepped;
 use super::values::{self, Records};
 use super::{Shared, State};
 use crate::argument::{Argument, Arguments, Data};
-use crate::call::{Call, Plan, Prepared};
+use crate::call::{self, Call, Plan, Prepared};
 use crate::pipeline::Finished;
 use crate::{Error, Place, Result, Status};
 
@@ -51,7 +51,9 @@ fn register_each<T: Clone + 'static>(
 impl State {
     fn compile(&mut self, source: Dynamic, given: Map, options: Map) -> Result<Program> {
         let (prepared, plan) = self.prepare(source, &arguments(given.clone())?, &options)?;
-        prepared.compiled()?;
+        if plan.engine == call::Engine::Processor {
+            prepared.compiled()?;
+        }
         Ok(Program { prepared, arguments: given, plan })
     }
 
