@@ -9,7 +9,7 @@ import "video_quality.rhai" as quality;
 let qp = setting("qp", 27);
 let simulate = setting("simulate", true);
 // Derived from Big Buck Bunny, (c) 2008 Blender Foundation, www.bigbuckbunny.org, licensed under CC BY 3.0.
-let video = input("video") ?? file("bunny_64x52.y4m");
+let video = input("video") ?? file("bunny_64x32.y4m");
 let bitstream = output("bitstream");
 let recon = output("recon");
 let figures = output("figures");
