@@ -24,7 +24,9 @@ impl Builder<'_> {
             StmtKind::If { condition, then, otherwise } => {
                 branch(self.word(condition), self.statements(then), self.statements(otherwise))
             }
-            StmtKind::For { counter, start, end, body } => self.for_loop(*counter, start, end, body, span),
+            StmtKind::For { counter, start, end, body, .. } => {
+                self.for_loop(*counter, start, end, body, span)
+            }
             StmtKind::While { condition, body } => {
                 let ((test, body), cost) = self.metered(|this| (this.word(condition), this.statements(body)));
                 let span = condition.span;

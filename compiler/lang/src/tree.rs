@@ -35,8 +35,6 @@ pub struct Program {
     /// The kernels that `main` calls.
     pub kernels: IndexVec<KernelId, Kernel>,
     pub main: Main,
-    /// The loops with an `#[unroll]` hint, and how many iterations each is to do at a time.
-    pub unrolled: Vec<(Span, u32)>,
     /// The files of hand-written microcode, each with the `use` that names it.
     pub assembly: Vec<(crate::FileId, Span)>,
 }
@@ -182,6 +180,8 @@ pub enum StmtKind {
         start: Expr,
         end: Expr,
         body: Vec<Stmt>,
+        /// A hint: how many iterations to do at a time.
+        unroll: Option<u32>,
     },
     While {
         condition: Expr,

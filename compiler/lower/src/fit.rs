@@ -27,6 +27,8 @@ pub fn compile_kernel(
 ) -> Result<CompiledKernel, Diagnostic> {
     let (mut style, mut last, mut has_floats) =
         (Style::FASTEST, None::<(flow_ir::Kernel, Diagnostic)>, false);
+    // Of the last form that was too long: its instructions for each that its busiest units needed.
+    let mut sparseness = 0.0;
     // Values live through a call in the scratchpad.
     let can_call = machine.unit_of(UnitKind::Scratchpad).is_some();
     loop {
@@ -41,13 +43,21 @@ pub fn compile_kernel(
                     .routines
                     .iter()
                     .map(|&routine| routines.get(routine, program, machine, kernel.span));
-                let called = called.collect::<Result<_, _>>()?;
+                let called = called.collect::<Result<Vec<_>, _>>()?;
                 // Inlined floats wait on long chains, so their code is far from dense.
-                let slack = if lowered.has_inlined_floats && !style.calls && can_call { 2 } else { 1 };
+                let slack = if lowered.has_inlined_floats && !style.calls && can_call { 2.0 } else { 1.0 };
+                // A form that is less unrolled is seldom denser, but the last is always tried.
+                let slack = if style.budget > 0 { f64::max(slack, 0.8 * sparseness) } else { slack };
+                let taken = routine_words(&called);
                 let graph = lowered.graph.clone();
                 match finish(lowered, called, machine, slack, flow_schedule::schedule) {
                     Ok(compiled) => return Ok(compiled),
                     Err(error) => {
+                        if let ScheduleError::Microcode { needed, .. } = error {
+                            let own = (needed as usize).saturating_sub(taken);
+                            sparseness =
+                                f64::max(sparseness, own as f64 / least_words(&graph, machine).max(1) as f64);
+                        }
                         let refusal = explain(&error, &graph, machine);
                         last.insert((graph, refusal)).1.clone()
                     }
@@ -57,7 +67,7 @@ pub fn compile_kernel(
         style = match style {
             _ if refusal.code != TOO_LARGE => return Err(refusal),
             Style { budget: ..=LEAST_INLINING_BUDGET, calls: false } if has_floats && can_call => {
-                last = None;
+                (last, sparseness) = (None, 0.0);
                 Style { calls: true, ..Style::FASTEST }
             }
             Style { budget: 0, .. } => return Err(refusal),
@@ -73,7 +83,7 @@ pub(crate) fn compile_routine(
 ) -> Result<CompiledKernel, Diagnostic> {
     let lowered = lower(program, kernel, machine, 0, Style { budget: LEAST_INLINING_BUDGET, calls: false })?;
     let graph = lowered.graph.clone();
-    finish(lowered, vec![], machine, 1, flow_schedule::schedule_compactly)
+    finish(lowered, vec![], machine, 1.0, flow_schedule::schedule_compactly)
         .map_err(|error| explain(&error, &graph, machine))
 }
 
@@ -101,24 +111,25 @@ fn finish(
     lowered: Lowered,
     routines: Vec<Arc<CompiledKernel>>,
     machine: &Machine,
-    slack: usize,
+    slack: f64,
     schedule: fn(&flow_ir::Kernel, &Machine) -> Result<Schedule, ScheduleError>,
 ) -> Result<CompiledKernel, ScheduleError> {
     let Lowered { graph, convention, faults, .. } = lowered;
-    let (taken, available) = (
-        routines.iter().map(|routine| routine.schedule.microcode.len()).sum::<usize>(),
-        machine.microcode_words,
-    );
+    let available = machine.microcode_words;
     let fits = |needed: usize| match needed as u32 {
         needed if needed > available => Err(ScheduleError::Microcode { needed, available }),
         _ => Ok(()),
     };
-    fits(taken + slack * least_words(&graph, machine))?;
+    fits(routine_words(&routines) + (slack * least_words(&graph, machine) as f64) as usize)?;
     let own = schedule(&graph, machine)?;
     let schedule = soft::link(&own, &routines, machine)?;
     fits(schedule.microcode.len())?;
     let main_loop = main_loop(&graph, &own, &routines);
     Ok(CompiledKernel { graph, schedule, unlinked: own.microcode, routines, main_loop, convention, faults })
+}
+
+fn routine_words(routines: &[Arc<CompiledKernel>]) -> usize {
+    routines.iter().map(|routine| routine.schedule.microcode.len()).sum()
 }
 
 /// The instructions that the busiest kind of unit needs, which spares scheduling what cannot fit.

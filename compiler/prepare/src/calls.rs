@@ -118,11 +118,15 @@ impl Preparer<'_> {
         run: impl FnOnce(&mut Self, Vec<Argument>),
     ) {
         let outer = mem::take(&mut self.temporaries);
-        if reused || !args.iter().all(is_direct) || !exposed(&mut args).is_empty() {
+        // Settled bounds no longer look alike, so what is updated in place is found first.
+        let is_exposed = !exposed(&mut args).is_empty();
+        if reused || is_exposed || !args.iter().all(is_direct) {
             args.iter_mut().flat_map(PartMut::of_argument).for_each(|part| self.settle(part));
         }
         let streams: Vec<_> = args.iter().filter_map(written).collect();
-        exposed(&mut args).into_iter().for_each(|view| self.detach(view, &streams));
+        if is_exposed {
+            exposed(&mut args).into_iter().for_each(|view| self.detach(view, &streams));
+        }
         run(self, args);
         mem::replace(&mut self.temporaries, outer)
             .into_iter()

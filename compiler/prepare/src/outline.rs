@@ -137,7 +137,7 @@ fn spell_out(preparer: &mut Preparer, stmt: Stmt) {
             let value = preparer.keep(old.binary(op, value));
             preparer.emit(StmtKind::Store { view, index, path, op: None, value });
         }
-        StmtKind::For { counter, start, end, body } => {
+        StmtKind::For { counter, start, end, body, .. } => {
             let (next, end) = (preparer.variable("next", start), preparer.keep(end));
             preparer.repeat_while(next.less(end), |preparer| {
                 preparer.emit(StmtKind::Let { var: counter, value: next.clone() });

@@ -96,7 +96,7 @@ pub trait Writes: Sized {
         let (counter, start) = (self.declare("index", Type::I32), self.int(0));
         let (index, end) = (self.named(counter), count.beside(&Type::I32, start.span));
         let body = self.nest(|this| body(this, index));
-        self.emit(StmtKind::For { counter, start, end, body });
+        self.emit(StmtKind::For { counter, start, end, body, unroll: None });
     }
 
     /// An array of `len` elements, each made from its number.
@@ -108,7 +108,7 @@ pub trait Writes: Sized {
         let array = self.variable("array", zeros);
         body.extend(self.nest(|this| this.assign(&array.element(index), None, element)));
         let (start, end) = (self.int(0), self.int(len));
-        self.emit(StmtKind::For { counter, start, end, body });
+        self.emit(StmtKind::For { counter, start, end, body, unroll: None });
         array
     }
 

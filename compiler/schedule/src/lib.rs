@@ -46,16 +46,19 @@ fn unrolled_within(loop_words: i32, kernel: &Kernel, machine: &Machine) -> Resul
         if needed <= available {
             return Ok(schedule);
         }
-        // Loops give up their unrolling, the largest first, until the code fits.
-        let unrolled = schedule.loops.iter().filter(|report| report.code.len() > report.ii as usize);
-        match unrolled
-            .map(|report| report.code.len() as i32)
-            .filter(|&words| words <= context.loop_words)
-            .max()
-        {
-            Some(words) => context.loop_words = words / 2,
-            None => return Err(ScheduleError::Microcode { needed, available }),
-        }
+        // Loops give up their unrolling, the largest first, until the code should fit.
+        let loops = schedule.loops.iter().map(|report| (report.code.len() as i32, report.ii as i32));
+        let unrolled =
+            loops.filter(|&(words, ii)| ii < words && words <= context.loop_words).collect::<Vec<_>>();
+        let left = |most: i32| {
+            let savings = unrolled.iter().map(|&(words, ii)| (words - (most / ii).max(1) * ii).max(0));
+            needed - savings.sum::<i32>() as u32
+        };
+        let halves = std::iter::successors(unrolled.iter().map(|it| it.0 / 2).max(), |&most| {
+            (most > 0).then_some(most / 2)
+        });
+        let enough = halves.into_iter().find(|&most| left(most) <= available);
+        context.loop_words = enough.ok_or(ScheduleError::Microcode { needed: left(0), available })?;
     }
 }
 

@@ -38,19 +38,12 @@ pub fn program(
     for item in files[ROOT].items.iter().filter(|item| item.name.text != entry) {
         let _ = checker.unused(item);
     }
-    let Checker { mut functions, mut kernels, mut errors, unrolled, .. } = checker;
+    let Checker { mut functions, mut kernels, mut errors, .. } = checker;
     match main {
         Ok(main) if errors.is_empty() => {
             functions.truncate(used.0);
             kernels.truncate(used.1);
-            Ok(Program {
-                sources: SourceMap::default(),
-                functions,
-                kernels,
-                main,
-                unrolled,
-                assembly: vec![],
-            })
+            Ok(Program { sources: SourceMap::default(), functions, kernels, main, assembly: vec![] })
         }
         _ => {
             errors.sort_by_key(|error| error.labels.first().map(|label| label.span));

@@ -51,7 +51,6 @@ struct Checker<'a> {
     /// How many levels of expressions and calls lie under each function.
     heights: IndexVec<FunctionId, usize>,
     kernels: IndexVec<KernelId, Kernel>,
-    unrolled: Vec<(Span, u32)>,
     /// What is left for evaluating constants.
     steps: u64,
     /// A setting has no items, but may name the records within its type.
@@ -71,7 +70,6 @@ impl<'a> Checker<'a> {
             functions: IndexVec::new(),
             heights: IndexVec::new(),
             kernels: IndexVec::new(),
-            unrolled: vec![],
             steps: constant::MAX_STEPS,
             setting_records: vec![],
             errors: vec![],

@@ -133,6 +133,7 @@ impl<'a> Checker<'a> {
         let (target, value) = pair(at.clone(), start + at.cast(start.ty.as_scalar().expect("an integer")));
         let kind = StmtKind::Assign { place: target.as_place().expect("a part of a variable"), op, value };
         StmtKind::For {
+            unroll: None,
             counter,
             start: Expr::int(0, span),
             end: Expr::int(len, span),

@@ -39,13 +39,15 @@ impl<'a> Checker<'a> {
             }
             Statement::Assign { target, op, value } => self.assign(target, *op, value, out)?,
             Statement::For { counter, start, end, inclusive, unroll, body } => {
-                if let Some(count) = unroll {
-                    let count = self.length(count)?;
-                    self.unrolled.push((span, count as u32));
-                }
+                let unroll =
+                    unroll.as_ref().map(|count| self.length(count)).transpose()?.map(|count| count as u32);
                 let bounds = self.bounds(start, end);
                 return self.returning_through(span, out, |this, out| {
-                    this.for_loop(counter, bounds, *inclusive, body, span, out)
+                    let mut kind = this.for_loop(counter, bounds, *inclusive, body, span, out)?;
+                    if let StmtKind::For { unroll: hint, .. } = &mut kind {
+                        *hint = unroll;
+                    }
+                    Ok(kind)
                 });
             }
             Statement::While { condition, body } => {
@@ -171,7 +173,7 @@ impl<'a> Checker<'a> {
             };
             end = Expr::constant(Value::from_bits(scalar, (last + 1) as u64), end.span);
         }
-        Ok(StmtKind::For { counter, start, end, body })
+        Ok(StmtKind::For { counter, start, end, body, unroll: None })
     }
 
     /// Counts up to an `end` that may be the greatest value of its type.

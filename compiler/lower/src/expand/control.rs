@@ -70,8 +70,8 @@ impl Expander<'_, '_> {
                     this.scoped(|this| this.statements(stmts))
                 })?;
             }
-            StmtKind::For { counter, start, end, body } => {
-                self.for_loop(*counter, [start, end], body, stmt.span)?
+            StmtKind::For { counter, start, end, body, unroll } => {
+                self.for_loop(*counter, [start, end], body, *unroll, stmt.span)?
             }
             StmtKind::While { condition, body } => self.while_loop(condition, body, stmt.span)?,
             StmtKind::Break => self.leave(Exit::Break, Graph::ONE),

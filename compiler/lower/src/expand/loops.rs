@@ -32,6 +32,7 @@ impl Expander<'_, '_> {
         counter: VarId,
         bounds: [&Expr; 2],
         body: &[Stmt],
+        hint: Option<u32>,
         span: Span,
     ) -> Expanded {
         let (start, end) = (self.expr(bounds[0])?, self.expr(bounds[1])?);
@@ -49,7 +50,8 @@ impl Expander<'_, '_> {
         let Some(trips) = self.trips(&start, &end) else {
             return self.open_ended_for(counter, start, &end, body);
         };
-        let hint = self.program.unrolled.iter().find(|hint| hint.0 == span).map(|hint| hint.1);
+        // The most frugal style is the last hope of a fit.
+        let hint = hint.filter(|_| self.builder.budget > 0);
         let together = match self.plan.rolled.get(&body.as_ptr()) {
             _ if self.is_library() => {
                 (trips > LIBRARY_TRIPS.max((self.builder.budget / LIBRARY_SHARE) as u32)).then_some(1)

@@ -334,11 +334,16 @@ impl Builder<'_> {
         }))
     }
 
-    /// Begins a statement that holds no other. All such share their variables, and may become overlays.
+    /// Begins a run of statements that hold no others. All such share their variables, and may become overlays.
     pub fn begin_leaf(&mut self) -> Suspended {
         let outer = self.begin_routine();
         (self.span, self.shared) = (outer.span, Some(("leaf", 0)));
         outer
+    }
+
+    /// Of the routine being written.
+    pub fn words_so_far(&self) -> usize {
+        self.body.items.len()
     }
 
     pub fn end_leaf(&mut self, outer: Suspended, loops: usize) {

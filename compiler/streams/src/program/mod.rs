@@ -193,14 +193,6 @@ impl<'a> Generator<'a> {
         }
     }
 
-    /// Compiles a statement that holds no other.
-    fn leaf(&mut self, compile: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
-        let outer = self.b.begin_leaf();
-        compile(self)?;
-        self.b.end_leaf(outer, self.frame.loops.len());
-        Ok(())
-    }
-
     /// Compiles code that comes from `span`.
     fn at<T>(&mut self, span: Span, compile: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let outer = self.b.span.replace(span);

@@ -12,6 +12,20 @@ use crate::plan::Chain;
 
 /// How far a chain looks beyond the last call with which it fits.
 const MOST_MISFITS: usize = 6;
+/// A shorter leaf takes the next statement too, since each costs a stub and, as an overlay, a fetch.
+const LEAST_LEAF_WORDS: usize = 100;
+
+/// Whether control always goes from its start to its end, with no other statement between.
+fn is_straight(statement: &Stmt) -> bool {
+    use StmtKind::*;
+    !matches!(statement.kind, If { .. } | For { .. } | While { .. } | Return(_) | Break | Continue)
+        && !Part::Stmt(statement).has_statements()
+}
+
+fn is_on_streams(statement: &Stmt) -> bool {
+    Part::Stmt(statement).streams().next().is_some()
+        || matches!(statement.kind, StmtKind::Fill { .. } | StmtKind::Call { .. } | StmtKind::Resize { .. })
+}
 
 impl<'a> Generator<'a> {
     pub(super) fn statements(&mut self, statements: &'a [Stmt]) -> Result<()> {
@@ -26,25 +40,37 @@ impl<'a> Generator<'a> {
         Ok(result)
     }
 
-    /// Statements whose scope goes on after them.
-    pub(super) fn open_statements(&mut self, mut statements: &'a [Stmt]) -> Result<()> {
-        while let Some((first, rest)) = statements.split_first() {
-            statements = rest;
-            let StmtKind::Call { kernel, args } = &first.kind else {
-                self.whole_statement(first, |this| this.statement(first))?;
-                continue;
-            };
-            let (chain, taken) =
-                self.longest_chain(Chain::new(&self.context, *kernel, args, first.span), statements);
-            for declaration in
-                statements[..taken].iter().filter(|it| !matches!(it.kind, StmtKind::Call { .. }))
-            {
-                self.whole_statement(declaration, |this| this.statement(declaration))?;
+    /// Statements whose scope goes on after them. Runs of straight ones that use streams become leaves.
+    pub(super) fn open_statements(&mut self, statements: &'a [Stmt]) -> Result<()> {
+        for mut run in statements.chunk_by(|a, b| is_straight(a) && is_straight(b)) {
+            let is_leafy = is_straight(&run[0]) && self.frame.result.is_none();
+            while is_leafy && run.iter().any(is_on_streams) {
+                let outer = self.b.begin_leaf();
+                while !run.is_empty() && self.b.words_so_far() < LEAST_LEAF_WORDS {
+                    self.next_statement(&mut run)?;
+                }
+                self.b.end_leaf(outer, self.frame.loops.len());
             }
-            statements = &statements[taken..];
-            self.whole_statement(first, |this| this.run_chain(&chain))?;
+            while !run.is_empty() {
+                self.next_statement(&mut run)?;
+            }
         }
         Ok(())
+    }
+
+    /// Takes one statement, or a chain of calls, from the front.
+    fn next_statement(&mut self, statements: &mut &'a [Stmt]) -> Result<()> {
+        let first = statements.split_off_first().expect("a statement");
+        let StmtKind::Call { kernel, args } = &first.kind else {
+            return self.whole_statement(first, |this| this.statement(first));
+        };
+        let (chain, taken) =
+            self.longest_chain(Chain::new(&self.context, *kernel, args, first.span), statements);
+        let taken = statements.split_off(..taken).expect("the chain took them");
+        for declaration in taken.iter().filter(|it| !matches!(it.kind, StmtKind::Call { .. })) {
+            self.whole_statement(declaration, |this| this.statement(declaration))?;
+        }
+        self.whole_statement(first, |this| this.run_chain(&chain))
     }
 
     /// Also gives how many of the statements it takes. A chain that does not fit may fit once it is longer, and has
@@ -82,7 +108,7 @@ impl<'a> Generator<'a> {
         statement: &Stmt,
         compile: impl FnOnce(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        let compile = |this: &mut Self| {
+        self.at(statement.span, |this| {
             let outer = mem::take(&mut this.statement_blocks);
             compile(this)?;
             mem::take(&mut this.statement_copies).iter().for_each(|copy| copy.run(&mut this.b));
@@ -90,19 +116,7 @@ impl<'a> Generator<'a> {
                 .into_iter()
                 .for_each(|block| block.free(&mut this.b));
             Ok(())
-        };
-        let is_on_streams = Part::Stmt(statement).streams().next().is_some()
-            || matches!(
-                statement.kind,
-                StmtKind::Fill { .. } | StmtKind::Call { .. } | StmtKind::Resize { .. }
-            );
-        let jumps = matches!(
-            statement.kind,
-            StmtKind::If { .. } | StmtKind::For { .. } | StmtKind::While { .. } | StmtKind::Return(_)
-        );
-        let is_leaf =
-            is_on_streams && !jumps && self.frame.result.is_none() && !Part::Stmt(statement).has_statements();
-        self.at(statement.span, |this| if is_leaf { this.leaf(compile) } else { compile(this) })
+        })
     }
 
     fn statement(&mut self, statement: &'a Stmt) -> Result<()> {
@@ -122,7 +136,7 @@ impl<'a> Generator<'a> {
             StmtKind::If { condition, then, otherwise } => {
                 self.branch(condition, |this| this.statements(then), |this| this.statements(otherwise))?
             }
-            StmtKind::For { counter, start, end, body } => self.for_loop(*counter, start, end, body)?,
+            StmtKind::For { counter, start, end, body, .. } => self.for_loop(*counter, start, end, body)?,
             StmtKind::While { condition, body } => {
                 let (top, done) = (self.b.label_here(), self.b.label());
                 let condition = self.scalar(condition)?;
