@@ -18,3 +18,4 @@ for i in 0..picture.len {
 print(`render: ${report.outputs.drawn} triangles drawn, on ${1000 * covered / picture.len / 10.0}% of the picture`);
 print(`render: ${report.cycles} cycles, ${1000 * report.kernel_cycles / report.cycles / 10.0}% in kernels`);
 assert(2 * covered >= picture.len);
+assert(report.cycles <= 11200000);
