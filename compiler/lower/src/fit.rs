@@ -34,7 +34,7 @@ pub fn compile_kernel(
     loop {
         let refusal = match (lower(program, kernel, machine, first_fault, style), last.take()) {
             (Err(error), _) => error,
-            (Ok(lowered), Some((tried, error))) if tried == lowered.graph => {
+            (Ok(lowered), Some((tried, error))) if tried == lowered.graph && style.budget > 0 => {
                 last.insert((tried, error)).1.clone()
             }
             (Ok(lowered), _) => {
@@ -80,8 +80,10 @@ pub(crate) fn compile_routine(
     program: &Program,
     kernel: &Kernel,
     machine: &Machine,
+    is_frugal: bool,
 ) -> Result<CompiledKernel, Diagnostic> {
-    let lowered = lower(program, kernel, machine, 0, Style { budget: LEAST_INLINING_BUDGET, calls: false })?;
+    let budget = if is_frugal { 0 } else { LEAST_INLINING_BUDGET };
+    let lowered = lower(program, kernel, machine, 0, Style { budget, calls: false })?;
     let graph = lowered.graph.clone();
     finish(lowered, vec![], machine, 1.0, flow_schedule::schedule_compactly)
         .map_err(|error| explain(&error, &graph, machine))

@@ -66,7 +66,7 @@ impl Builder<'_> {
                 self.inline("add", &[a.clone(), negated], result)
             }
             Binary(Mul) => self.inline("multiply", operands, result),
-            Binary(Div) => self.inline("divide", operands, result),
+            Binary(Div) => self.inline_by_budget("divide", operands, result),
             Binary(Rem) => self.inline("remainder", operands, result),
             Binary(Min) => self.inline("least", operands, result),
             Binary(Max) => self.inline("greatest", operands, result),
@@ -79,7 +79,7 @@ impl Builder<'_> {
             Binary(Gt) => self.inline("less", &swapped, result),
             Binary(Le) => self.inline("at_most", operands, result),
             Binary(Ge) => self.inline("at_most", &swapped, result),
-            Unary(UnaryOp::Sqrt) => self.inline("square_root", operands, result),
+            Unary(UnaryOp::Sqrt) => self.inline_by_budget("square_root", operands, result),
             Cast => {
                 let (types, signed) = (
                     format!("{}, {}", bits_of(from), bits_of(result)),
@@ -109,9 +109,18 @@ impl Builder<'_> {
     }
 
     fn inline(&mut self, name: &str, operands: &[Data], result: Scalar) -> Data {
+        self.inline_with(name, "", operands, result)
+    }
+
+    /// The most frugal style takes the function's short, slow form.
+    fn inline_by_budget(&mut self, name: &str, operands: &[Data], result: Scalar) -> Data {
+        self.inline_with(name, &format!(", {}", self.budget == 0), operands, result)
+    }
+
+    fn inline_with(&mut self, name: &str, more_sizes: &str, operands: &[Data], result: Scalar) -> Data {
         let bits = bits_of(operands[0].scalar());
         let operands = operands.iter().map(|operand| operand.retyped(bits)).collect();
-        inline_library(self, &format!("{name}<{bits}>"), operands).retyped(result)
+        inline_library(self, &format!("{name}<{bits}{more_sizes}>"), operands).retyped(result)
     }
 
     /// Applies a mask to the word that holds the sign.
@@ -165,7 +174,9 @@ impl Builder<'_> {
             let negated = self.map(ty, Unary(UnaryOp::Neg), vec![operands[1].clone()]);
             return self.call_routine(Binary(Add), &[operands[0].clone(), negated], ty);
         }
-        let (routines, wanted) = (self.routines.as_mut()?, Routine { operation, operands: from, result });
+        let is_frugal = self.budget == 0 && matches!(operation, Binary(Div) | Unary(UnaryOp::Sqrt));
+        let (routines, wanted) =
+            (self.routines.as_mut()?, Routine { operation, operands: from, result, is_frugal });
         let routine = routines.iter().position(|&known| known == wanted).unwrap_or_else(|| {
             routines.push(wanted);
             routines.len() - 1

@@ -20,6 +20,8 @@ pub struct Routine {
     pub(crate) operation: Operation,
     pub(crate) operands: Number,
     pub(crate) result: Number,
+    /// Whether it gives up speed for room.
+    pub(crate) is_frugal: bool,
 }
 
 /// The routines compiled so far, for one machine.
@@ -39,7 +41,7 @@ impl Routines {
         if let Some(compiled) = known.get(&routine) {
             return Ok(compiled.clone());
         }
-        let compiled = fit::compile_routine(program, &routine.kernel(span), machine)?;
+        let compiled = fit::compile_routine(program, &routine.kernel(span), machine, routine.is_frugal)?;
         Ok(known.entry(routine).or_insert(compiled.into()).clone())
     }
 }
