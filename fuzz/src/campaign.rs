@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use crate::dice::Dice;
 use crate::judge::{Verdict, judge};
-use crate::shrink::Origin;
+use crate::shrink::{MachineChoice, Origin};
 use crate::{machines, microcode};
 
 /// One random image runs for so many programs.
@@ -102,7 +102,10 @@ impl Campaign {
         let mut agreed = 0;
         for number in (0..self.programs.saturating_mul(MOST_TRIES)).take_while(|_| self.has_time()) {
             let origin = Origin {
-                machine: self.machine.clone().map_or(Ok(machine_seed), Err),
+                machine: self
+                    .machine
+                    .clone()
+                    .map_or(MachineChoice::Drawn(machine_seed), MachineChoice::Fixed),
                 program: seeds.u64(..),
             };
             if number % PROGRAMS_AN_IMAGE == 0 && model.is_some() && has_room_for_images(&machine) {

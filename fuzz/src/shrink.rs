@@ -12,21 +12,33 @@ use crate::machines;
 
 const PATIENCE: Duration = Duration::from_secs(120);
 
-/// The seeds from which a case is drawn.
+#[derive(Clone)]
+pub enum MachineChoice {
+    /// From this seed.
+    Drawn(u64),
+    /// The text of one that stays as it is.
+    Fixed(String),
+}
+
+/// What a case is drawn from.
 #[derive(Clone)]
 pub struct Origin {
-    /// `Err` holds the text of a machine that stays as it is.
-    pub machine: Result<u64, String>,
+    pub machine: MachineChoice,
     pub program: u64,
 }
 
 impl Origin {
     /// Also gives the parts that it has.
     pub fn draw(&self, left_out: &FxHashSet<PartId>) -> (Case, Vec<PartId>) {
-        let [mut for_machine, mut dice] =
-            [self.machine.clone().unwrap_or(0), self.program].map(|seed| Dice::new(seed, left_out.clone()));
-        let machine = self.machine.clone().map_or_else(|text| text, |_| machines::draft(&mut for_machine));
-        (Case::random(&mut dice, machine), [dice.taken, for_machine.taken].concat())
+        let (machine, machine_parts) = match &self.machine {
+            MachineChoice::Fixed(text) => (text.clone(), vec![]),
+            MachineChoice::Drawn(seed) => {
+                let mut dice = Dice::new(*seed, left_out.clone());
+                (machines::draft(&mut dice), dice.taken)
+            }
+        };
+        let mut dice = Dice::new(self.program, left_out.clone());
+        (Case::random(&mut dice, machine), [dice.taken, machine_parts].concat())
     }
 
     /// Leaves out one part after another, for as long as `still_fails` gives a finding.
@@ -61,7 +73,7 @@ impl Origin {
         let (whole, _) = self.draw(&FxHashSet::default());
         let model = model.filter(|_| fails(&whole, None).is_none());
         if model.is_some() {
-            self.machine = Err(whole.machine);
+            self.machine = MachineChoice::Fixed(whole.machine);
         }
         self.shrink(finding, |case| fails(case, model))
     }
@@ -81,7 +93,7 @@ mod tests {
 
     #[test]
     fn large_failures_become_small_and_stay_well_formed() {
-        let origins = (0..).map(|seed| Origin { machine: Ok(seed), program: seed });
+        let origins = (0..).map(|seed| Origin { machine: MachineChoice::Drawn(seed), program: seed });
         let large = origins.filter(|origin| {
             let (case, _) = origin.draw(&FxHashSet::default());
             case.source.lines().count() > 50 && is_wrong(&case).is_some()
